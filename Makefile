@@ -7,7 +7,7 @@ JS_PACKAGES = eslint@9.39.1 @eslint/js@9.39.1 typescript@5.9.3
 JS_TOOLS = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/noctua-ci/js-$(firstword $(shell echo $(JS_PACKAGES) | cksum))
 JS = $(wildcard internal/web/assets/*.js)
 
-.PHONY: build demo test test-integration lint lint-js bench calibrate clean
+.PHONY: build demo test servers test-integration lint lint-js bench calibrate clean
 
 build:
 	$(GO) build -o bin/noctua ./cmd/noctua
@@ -18,9 +18,15 @@ demo: build
 test:
 	$(GO) test ./...
 
-# These drive Chromium, which must be on the PATH.
-test-integration:
-	$(GO) test -tags integration -run Browser ./internal/web
+# Installs what is missing of Trino, PostgreSQL and Chromium.
+servers:
+	.ci/servers
+
+# The tests in files with the tag `integration` share one Trino and one PostgreSQL. RUN picks some, for example RUN=Browser.
+INTEGRATION = $(shell grep -rl --include='*_test.go' '^//go:build integration' .)
+RUN = ^($(shell sed -n 's/^func \(Test[[:alnum:]_]*\).*/\1/p' $(INTEGRATION) | paste -sd '|' -))$$
+test-integration: servers
+	$(GO) run -tags integration ./internal/testservers/with $(GO) test -tags integration -count 1 -p 1 -timeout 40m -run '$(RUN)' $(sort $(dir $(INTEGRATION)))
 
 lint: lint-js
 	$(GO) vet -tags integration ./...
