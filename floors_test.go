@@ -13,6 +13,7 @@ const module = "github.com/noctua-metrics/noctua/"
 
 // floors lists the packages from the bottom up. A sub-package stands with its parent.
 var floors = [][]string{
+	{"internal/dialect"},
 	{"stats", "assign", "calendar", "internal/expr", "internal/grid", "internal/cache", "internal/packed", "internal/testservers"},
 	{"configs", "engine", "internal/render", "internal/store"},
 	{"metrics"},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -22,19 +23,20 @@ type Clock struct {
 	// Zone is the zone of the wall clock that the column shows.
 	Zone *time.Location
 
-	sqlType string
+	sqlType string // DATE, TIMESTAMP or TIMESTAMPTZ
+	dialect *dialect.Dialect
 }
 
-func newClock(sql, sqlType string, zone *time.Location) Clock {
+func (e *Engine) newClock(sql, sqlType string, zone *time.Location) Clock {
 	if sqlType == "TIMESTAMP WITH TIME ZONE" {
 		sqlType, zone = "TIMESTAMPTZ", time.UTC
 	}
-	return Clock{SQL: sql, DatesOnly: sqlType == "DATE", Zone: zone, sqlType: sqlType}
+	return Clock{SQL: sql, DatesOnly: sqlType == "DATE", Zone: zone, sqlType: sqlType, dialect: e.Dialect}
 }
 
 // ExpressionClock returns the clock of an expression, whose timestamps are on the project's clock.
-func ExpressionClock(sql string, t expr.Type, zone *time.Location) Clock {
-	return newClock("CAST("+sql+" AS "+t.SQLName()+")", t.SQLName(), zone)
+func (e *Engine) ExpressionClock(sql string, t expr.Type, zone *time.Location) Clock {
+	return e.newClock("CAST("+sql+" AS "+t.SQLName()+")", strings.ToUpper(string(t)), zone)
 }
 
 // Clock returns the column as the time of its table's rows.
@@ -57,7 +59,11 @@ func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
 	// Many tools store a date as its midnight. An instant at midnight in UTC is that only where days are UTC's.
 	if clock.sqlType == "TIMESTAMP" && c.stored != "" || clock.sqlType == "TIMESTAMPTZ" && c.table.engine.options.Zone.String() == "UTC" {
 		// Real timestamps end this search in the first block.
-		sql := fmt.Sprintf("SELECT 1 FROM %s WHERE isfinite(%s) AND epoch_us(%[2]s) %% 86400000000 <> 0 LIMIT 1", c.table.From(rowAlias), clock.SQL)
+		timed := fmt.Sprintf("%s %% %d <> 0", clock.dialect.Micros.Of(clock.SQL), microsInDay)
+		if clock.dialect.HasInfinity {
+			timed = "isfinite(" + clock.SQL + ") AND " + timed
+		}
+		sql := fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", c.table.From(rowAlias), timed)
 		clock.DatesOnly, err = Remember(ctx, sql, []*Table{c.table}, func() (midnights bool, err error) {
 			midnights = true
 			err = c.table.engine.Rows(ctx, withAlias(sql, alias), func(Row) error {
@@ -71,6 +77,8 @@ func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
 	return clock, err
 }
 
+const microsInDay = int64(24 * time.Hour / time.Microsecond)
+
 const (
 	isoDate   = `\d{4}-\d\d-\d\d`
 	isoTime   = `[T ]\d\d:\d\d(:\d\d(\.\d+)?)?`
@@ -79,45 +87,64 @@ const (
 
 // isoClock reads times that Parquet holds as text. All must have an offset, or none.
 func (c *Column) isoClock(ctx context.Context) (Clock, error) {
-	text := c.readings[expr.Text].sql
-	sqlType, pattern := "TIMESTAMP", isoDate+"("+isoTime+")?"
+	text, d := c.readings[expr.Text].sql, c.table.engine.Dialect
+	kind, sqlType, pattern := "TIMESTAMP", expr.Timestamp.SQLName(), isoDate+"("+isoTime+")?"
 	first := withAlias(fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s <> '' LIMIT 1", text, c.table.From(rowAlias)), "t")
 	err := c.table.engine.Rows(ctx, first, func(row Row) error {
 		if regexp.MustCompile(isoTime + isoOffset + "$").MatchString(row.Text(0)) {
-			sqlType, pattern = "TIMESTAMP WITH TIME ZONE", isoDate+isoTime+isoOffset
+			kind, sqlType, pattern = "TIMESTAMP WITH TIME ZONE", d.InstantType, isoDate+isoTime+isoOffset
 		}
 		return nil
 	})
-	value := "TRY_CAST(" + text + " AS " + sqlType + ")"
-	holds := fmt.Sprintf("%s = '' OR regexp_full_match(%[1]s, '%s') AND %s IS NOT NULL", text, pattern, value)
-	guarded := c.guard(value, holds, "is not an ISO date or time like the column's first", "store the column as dates or timestamps, or convert it in a `sql:` source")
-	return newClock(guarded.sql, sqlType, c.clock.Zone), err
+	pattern = "^" + pattern + "$"
+	value := d.TryCast.Of(d.TimeText.Of(text), sqlType, pattern)
+	holds := fmt.Sprintf("%s = '' OR %s AND %s IS NOT NULL", text, d.Matches.Of(text, pattern), value)
+	guarded := c.guard(value, sqlType, holds, "is not an ISO date or time like the column's first", "store the column as dates or timestamps, or convert it in a `sql:` source")
+	return c.table.engine.newClock(guarded.sql, kind, c.clock.Zone), err
+}
+
+// instant returns a timestamp as one with a zone.
+func (c Clock) instant() string {
+	if c.sqlType == "TIMESTAMP" {
+		return c.dialect.Instant.Of(c.SQL, expr.Quote(c.Zone.String()))
+	}
+	return c.SQL
 }
 
 // Local returns the time as a wall clock in zone shows it.
 func (c Clock) Local(zone *time.Location) string {
-	instant := c.SQL
 	switch {
 	case c.DatesOnly && c.sqlType != "TIMESTAMPTZ", c.sqlType == "TIMESTAMP" && c.Zone.String() == zone.String():
 		return c.SQL
-	case c.sqlType == "TIMESTAMP":
-		instant = fmt.Sprintf("timezone(%s, %s)", expr.Quote(c.Zone.String()), c.SQL)
 	case zone.String() == "UTC":
-		return "make_timestamp(epoch_us(" + c.SQL + "))"
+		return c.dialect.WallInUTC.Of(c.instant())
 	}
-	return fmt.Sprintf("timezone(%s, %s)", expr.Quote(zone.String()), instant)
+	return c.dialect.Wall.Of(c.instant(), expr.Quote(zone.String()))
+}
+
+// DayNumber returns the time's day in zone as days since 1970. Day is quicker, where the days are known.
+func (c Clock) DayNumber(zone *time.Location) string {
+	return c.dialect.DayNumber("CAST(" + c.Local(zone) + " AS DATE)")
+}
+
+// constant writes a wall time as the column's type.
+func (c Clock) constant(wall time.Time) string {
+	const layout = time.DateTime + ".999999"
+	switch c.sqlType {
+	case "DATE":
+		return "DATE '" + wall.Format(time.DateOnly) + "'"
+	case "TIMESTAMPTZ":
+		return c.dialect.InstantLiteral.Of(wall.Format(layout))
+	}
+	return "TIMESTAMP '" + wall.Format(layout) + "'"
 }
 
 // DayStart returns a constant to compare the column with: where a day begins in zone.
 func (c Clock) DayStart(day calendar.Date, zone *time.Location) string {
-	wall := day.Midnight()
-	switch {
-	case c.sqlType == "DATE":
-		return "DATE '" + day.String() + "'"
-	case !c.DatesOnly && c.Zone.String() != zone.String():
-		wall = day.Start(zone).In(c.Zone)
+	if !c.DatesOnly && c.Zone.String() != zone.String() {
+		return c.constant(day.Start(zone).In(c.Zone))
 	}
-	return c.sqlType + " '" + wall.Format(time.DateTime) + "'" // the engine's own zone is UTC
+	return c.constant(day.Midnight())
 }
 
 // Within returns SQL for whether the time falls on one of the days, in zone.
@@ -131,17 +158,26 @@ func (c Clock) Micros(days calendar.Range, zone *time.Location) string {
 	if !c.DatesOnly {
 		zone = c.Zone
 	}
+	moment := c.SQL
+	if c.sqlType == "DATE" {
+		moment = "CAST(" + moment + " AS " + expr.Timestamp.SQLName() + ")"
+	}
 	// A wall time that is skipped or repeated takes the offset from before the change.
-	return shifted("epoch_us("+c.SQL+")", -1, days, zone, func(before, after int) int { return max(before, after) })
+	return shifted(c.dialect.Micros.Of(moment), -1, days, zone, func(before, after int) int { return max(before, after) })
 }
 
 // Day returns the time's day in zone as days since 1970, exact on the given days.
 func (c Clock) Day(days calendar.Range, zone *time.Location) string {
-	local := c.Local(zone)
-	if !c.DatesOnly && c.Zone.String() != zone.String() {
-		local = "make_timestamp(" + shifted(c.Micros(days, zone), +1, days, zone, func(int, int) int { return 0 }) + ")"
+	if c.DatesOnly || c.Zone.String() == zone.String() {
+		return c.DayNumber(zone)
 	}
-	return "(CAST(" + local + " AS DATE) - DATE '1970-01-01')"
+	return c.floor(shifted(c.Micros(days, zone), +1, days, zone, func(int, int) int { return 0 }), microsInDay)
+}
+
+// floor divides microseconds into whole days or parts of one, rounding down before 1970 too.
+func (c Clock) floor(micros string, unit int64) string {
+	const shift = 1_000_000 * microsInDay
+	return fmt.Sprintf("(%s - %d)", c.dialect.Quotient.Of(fmt.Sprintf("(%s + %d)", micros, shift), unit), shift/unit)
 }
 
 // shifted adds a zone's offset to SQL for microseconds, or takes it away. Each change of the offset
@@ -175,35 +211,37 @@ func zoneEnd(at time.Time) time.Time {
 }
 
 // Comparable returns the times as SQL of one type. If any has only dates, all become their days in zone.
-func Comparable(zone *time.Location, clocks ...Clock) []string {
+// It also returns that type's values for the beginning and the end of time.
+func Comparable(zone *time.Location, clocks ...Clock) (sql []string, earliest, latest string) {
 	dates := slices.ContainsFunc(clocks, func(c Clock) bool { return c.DatesOnly })
 	alike := !slices.ContainsFunc(clocks, func(c Clock) bool {
 		return c.sqlType != clocks[0].sqlType || c.Zone.String() != clocks[0].Zone.String()
 	})
-	sql := make([]string, len(clocks))
+	sql = make([]string, len(clocks))
+	common := clocks[0]
 	for i, c := range clocks {
 		switch {
 		case dates:
-			sql[i] = "CAST(" + c.Local(zone) + " AS DATE)"
+			sql[i], common.sqlType = "CAST("+c.Local(zone)+" AS DATE)", "DATE"
 		case alike:
 			sql[i] = c.SQL
 		default:
-			sql[i] = c.Local(time.UTC)
+			sql[i], common.sqlType = c.Local(time.UTC), "TIMESTAMP"
 		}
 	}
-	return sql
+	return sql, common.constant(time.Time{}), common.constant(time.Date(10_000, 1, 1, 0, 0, 0, -1000, time.UTC))
 }
 
 // Buckets returns SQL for a BIGINT that is coarse enough to group by and never spans two days in
 // zone, and the function that gives a bucket's day.
 func (c Clock) Buckets(zone *time.Location) (string, func(int64) calendar.Date) {
 	if c.DatesOnly || c.Zone.String() == zone.String() {
-		return fmt.Sprintf("(CAST(%s AS DATE) - DATE '1970-01-01')", c.Local(zone)), func(day int64) calendar.Date { return calendar.Date(day) }
+		return c.DayNumber(zone), func(day int64) calendar.Date { return calendar.Date(day) }
 	}
-	// Every zone's offset is a whole number of quarter hours. The shift keeps the quotient's rounding downward.
-	const quarterHour, shift = 15 * 60, 1 << 26
-	return fmt.Sprintf("((epoch_us(%s) + %d) // %d)", c.SQL, int64(shift*quarterHour*1e6), int64(quarterHour*1e6)), func(bucket int64) calendar.Date {
-		wall := time.Unix((bucket-shift)*quarterHour, 0).UTC()
+	// Every zone's offset is a whole number of quarter hours.
+	const quarterHour = 15 * 60
+	return c.floor(c.dialect.Micros.Of(c.SQL), quarterHour*1e6), func(bucket int64) calendar.Date {
+		wall := time.Unix(bucket*quarterHour, 0).UTC()
 		return calendar.DateOf(time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, c.Zone), zone)
 	}
 }

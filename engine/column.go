@@ -49,6 +49,11 @@ func (c *Column) Value(alias string) expr.Value {
 	}}
 }
 
+// Label returns the column as text for people.
+func (c *Column) Label(alias string) (string, error) {
+	return c.Value(alias).Label(c.table.engine.Dialect)
+}
+
 // IDValue is Value for an expression that gives an id, in which the column's text is its own id's.
 func (c *Column) IDValue(alias string) expr.Value {
 	return expr.Value{Type: c.Type, Read: func(t expr.Type) (string, error) {
@@ -69,7 +74,7 @@ func (c *Column) natural(alias string) (string, error) {
 		return c.readings[expr.Number].with(alias)
 	case c.clock.sqlType == "TIMESTAMP" && c.clock.Zone.String() != c.table.engine.options.Zone.String():
 		// As an instant it keeps its source's zone, which the query's own source may not share.
-		return withAlias(fmt.Sprintf("timezone(%s, %s)", expr.Quote(c.clock.Zone.String()), c.clock.SQL), alias), nil
+		return withAlias(c.clock.instant(), alias), nil
 	case c.stored != "":
 		return withAlias(c.stored, alias), nil
 	case c.clock.SQL != "" && (c.Type == expr.Date || c.Type == expr.Timestamp):
@@ -80,33 +85,6 @@ func (c *Column) natural(alias string) (string, error) {
 	return c.Value(alias).As(c.Type)
 }
 
-// ID is SQL for a subject's id. Ids are equal when their text is, a trailing .0 aside.
-type ID struct {
-	SQL     string
-	Integer bool // BIGINT, or else VARCHAR
-}
-
-// Text returns the id as text, which every id can be compared as.
-func (id ID) Text() string {
-	if id.Integer {
-		return "CAST(" + id.SQL + " AS VARCHAR)"
-	}
-	return id.SQL
-}
-
-// Equals returns SQL for whether two ids are the same.
-func (id ID) Equals(other ID) string {
-	if id.Integer && other.Integer {
-		return id.SQL + " = " + other.SQL
-	}
-	return id.Text() + " = " + other.Text()
-}
-
-// TextID returns the id that text stands for. Blank text is no id.
-func TextID(text string) ID {
-	return ID{SQL: fmt.Sprintf(`CASE WHEN suffix(%s, '.0') THEN regexp_replace(%[1]s, '^(-?\d+)\.0$', '\1') WHEN %[1]s <> '' THEN %[1]s END`, text)}
-}
-
 // ID returns the column as a subject's id.
 func (c *Column) ID(alias string) (ID, error) {
 	sql, err := c.id.with(alias)
@@ -114,7 +92,9 @@ func (c *Column) ID(alias string) (ID, error) {
 }
 
 // MayBeInfinite reports whether the column is of a type of time that has infinities.
-func (c *Column) MayBeInfinite() bool { return c.stored != "" && c.clock.SQL != "" }
+func (c *Column) MayBeInfinite() bool {
+	return c.stored != "" && c.clock.SQL != "" && c.table.engine.Dialect.HasInfinity
+}
 
 // IsInteger reports whether the column holds whole numbers that its ID gives exactly.
 func (c *Column) IsInteger() bool { return c.integerID && !c.floating }
@@ -125,7 +105,7 @@ func (t *Table) newColumn(name string) *Column {
 
 // setClock records the field that holds the column's times, and the readings that follow from it.
 func (c *Column) setClock(field, sqlType string, zone *time.Location) expr.Type {
-	c.clock = newClock(field, sqlType, zone)
+	c.clock = c.table.engine.newClock(field, sqlType, zone)
 	local := c.clock.Local(c.table.engine.options.Zone)
 	if c.clock.DatesOnly {
 		c.readings[expr.Date] = reading{sql: local}
@@ -161,11 +141,16 @@ func (t *Table) textColumn(from textfile.Column, fieldTypes map[string]string, z
 	return c
 }
 
+const (
+	double        = "DOUBLE PRECISION"
+	numberPattern = `^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`
+)
+
 func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
-	c := t.newColumn(name)
+	c, d := t.newColumn(name), t.engine.Dialect
 	field := rowAlias + "." + Identifier(name)
 	cast := func(to string) string { return "CAST(" + field + " AS " + to + ")" }
-	c.stored, c.id.sql = field, TextID(cast("VARCHAR")).SQL
+	c.stored, c.id.sql = field, t.engine.TextID(cast("VARCHAR")).SQL
 	switch kind, _, _ := strings.Cut(sqlType, "("); kind {
 	case "BIGINT":
 		c.Type, c.readings[expr.Number] = expr.Number, reading{sql: field}
@@ -180,16 +165,16 @@ func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
 		c.id.sql = `regexp_replace(` + cast("VARCHAR") + `, '\.0+$', '')`
 	case "FLOAT", "DOUBLE":
 		c.Type, c.floating = expr.Number, true
-		c.readings[expr.Number] = c.guard(field, "isfinite("+field+")", "is not a finite number", "correct it or make it null")
+		c.readings[expr.Number] = c.guard(field, double, d.IsFinite.Of(field), "is not a finite number", "correct it or make it null")
 		exact := map[string]string{"FLOAT": "16777216", "DOUBLE": "9007199254740992"}[kind]
-		c.id, c.integerID = c.guard(cast("BIGINT"), fmt.Sprintf("abs(%s) <= %s AND %[1]s = floor(%[1]s)", field, exact),
+		c.id, c.integerID = c.guard(cast("BIGINT"), "BIGINT", fmt.Sprintf("abs(%s) <= %s AND %[1]s = floor(%[1]s)", field, exact),
 			"cannot be an exact id, being floating-point", "export the ids as integers or text"), true
 	case "BOOLEAN":
 		c.Type, c.readings[expr.Boolean] = expr.Boolean, reading{sql: field}
 	case "DATE", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE":
 		c.Type = c.setClock(field, kind, zone)
 	case "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
-		c.Type = c.setClock(cast("TIMESTAMP"), "TIMESTAMP", zone)
+		c.Type = c.setClock(d.Coarsen.Of(field), "TIMESTAMP", zone)
 	case "INTERVAL":
 		c.Type, c.readings[expr.Interval] = expr.Interval, reading{sql: field}
 	default:
@@ -197,12 +182,16 @@ func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
 		if kind != "VARCHAR" {
 			field = cast("VARCHAR")
 		}
-		c.id.sql, c.readings[expr.Text] = TextID(field).SQL, reading{sql: field}
-		number := "TRY_CAST(" + field + " AS DOUBLE)"
-		c.readings[expr.Number] = c.guard(number, field+" = '' OR isfinite("+number+")", "is not a number", "correct it or make it null")
+		if kind == "CHAR" { // which is padded
+			field = "rtrim(" + field + ")"
+		}
+		field = d.Bytewise.Of(field)
+		c.id.sql, c.readings[expr.Text] = t.engine.TextID(field).SQL, reading{sql: field}
+		number := d.TryCast.Of(field, double, numberPattern)
+		c.readings[expr.Number] = c.guard(number, double, field+" = '' OR "+d.IsFinite.Of(number), "is not a number", "correct it or make it null")
 	}
 	if c.Type == expr.Number {
-		c.readings[expr.Boolean] = c.guard("("+field+" = 1)", field+" IN (0, 1)", "is neither 0 nor 1", "compare the column with something")
+		c.readings[expr.Boolean] = c.guard("("+field+" = 1)", "BOOLEAN", field+" IN (0, 1)", "is neither 0 nor 1", "compare the column with something")
 	}
 	return c
 }

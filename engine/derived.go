@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -22,15 +22,20 @@ func (e *Engine) OpenQuery(ctx context.Context, label, sql string, zone *time.Lo
 	table := &Table{engine: e, Label: label}
 	var views []string
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		views = append(views, Identifier(name)+" AS NOT MATERIALIZED ("+inputs[name].view()+")")
+		views = append(views, Identifier(name)+" "+e.Dialect.Inline+" ("+inputs[name].view()+")")
 		table.Notes = append(table.Notes, inputs[name].Notes...)
 	}
 	with := ""
 	if len(views) > 0 {
 		with = "WITH " + strings.Join(views, ", ") + " "
 	}
+	if !e.IsEmbedded() { // where numbering the rows would keep filters from reaching the tables
+		table.sql = fmt.Sprintf("(%sSELECT * FROM (%s\n) AS query)", with, sql)
+		table.leaveUnnumbered()
+		return table, table.describe(ctx, zone)
+	}
 	table.numberRows(with, sql)
-	if err := table.describe(ctx, textfile.Options{Zone: zone}); err != nil {
+	if err := table.describe(ctx, zone); err != nil {
 		return nil, err
 	}
 	table.Columns = table.Columns[:len(table.Columns)-1]
@@ -70,13 +75,15 @@ type Reads struct {
 // generators are the table functions that make rows from their arguments alone.
 var generators = []string{"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree"}
 
+var afterFrom = regexp.MustCompile(`\b(?:from|join)\s+"?([\pL\pN_]+)"?(\.?)`)
+
 // Reads parses one SELECT.
 func (e *Engine) Reads(ctx context.Context, sql string) (reads Reads, err error) {
 	var parsed struct {
 		Message    string `json:"error_message"`
 		Statements []any
 	}
-	err = e.Rows(ctx, "SELECT CAST(json_serialize_sql("+expr.Quote(sql)+") AS VARCHAR)", func(row Row) error {
+	err = e.local.Rows(ctx, "SELECT CAST(json_serialize_sql("+expr.Quote(sql)+") AS VARCHAR)", func(row Row) error {
 		return json.Unmarshal([]byte(row.Text(0)), &parsed)
 	})
 	switch {
@@ -84,6 +91,13 @@ func (e *Engine) Reads(ctx context.Context, sql string) (reads Reads, err error)
 		return reads, err
 	case strings.Contains(parsed.Message, "Only SELECT"), parsed.Message == "" && len(parsed.Statements) != 1:
 		return reads, errors.New("it must be exactly one SELECT")
+	case parsed.Message != "" && !e.IsEmbedded(): // syntax of the warehouse's own, which it judges itself
+		for _, match := range afterFrom.FindAllStringSubmatch(strings.ToLower(sql), -1) {
+			if match[2] == "" {
+				reads.Tables = append(reads.Tables, match[1])
+			}
+		}
+		reads.Elsewhere = true
 	case parsed.Message != "":
 		return reads, errors.New(parsed.Message)
 	}
@@ -115,7 +129,9 @@ func (r *Reads) note(node map[string]any) {
 	}
 	switch node["type"] {
 	case "BASE_TABLE":
-		r.Tables = append(r.Tables, text(node, "table_name"))
+		if text(node, "schema_name") == "" {
+			r.Tables = append(r.Tables, text(node, "table_name"))
+		}
 		r.Elsewhere = r.Elsewhere || text(node, "schema_name") != "" || strings.Contains(text(node, "table_name"), ".")
 	case "TABLE_FUNCTION":
 		r.Elsewhere = r.Elsewhere || !slices.Contains(generators, text(node["function"], "function_name"))

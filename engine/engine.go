@@ -1,8 +1,9 @@
-// Package engine runs SQL over a project's files and returns Arrow record batches.
+// Package engine runs SQL over a project's files or its warehouse's tables, and returns Arrow record batches.
 package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,11 +16,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/noctua-metrics/noctua/engine/duckdb"
+	"github.com/noctua-metrics/noctua/engine/warehouse"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 // Options configure an engine.
 type Options struct {
+	// Warehouse is the URL of the Trino or PostgreSQL that runs the queries. With none, they run in this process.
+	Warehouse string
 	// Dir is the folder that messages name files from.
 	Dir string
 	// CacheDir holds converted text files, and rows that a query spills.
@@ -42,9 +47,14 @@ type Options struct {
 // Progress reports that done of a task's total units are finished. A total of 0 is unknown.
 type Progress func(task string, done, total int64)
 
-// Engine is an embedded DuckDB. It is safe for concurrent use.
+// Engine is the embedded DuckDB or a warehouse. It is safe for concurrent use.
 type Engine struct {
-	options  Options
+	Dialect *dialect.Dialect
+
+	options Options
+	backend Backend
+	// local is the embedded engine, which is this one or stands beside a warehouse.
+	local    *Engine
 	db       *duckdb.DB
 	spillDir string
 	tidied   sync.Once
@@ -53,6 +63,24 @@ type Engine struct {
 
 // Open starts an engine.
 func Open(ctx context.Context, options Options) (*Engine, error) {
+	if options.Warehouse == "" {
+		return openEmbedded(ctx, options)
+	}
+	remote, err := warehouse.Open(options.Warehouse)
+	if err != nil {
+		return nil, err
+	}
+	local, err := openEmbedded(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{Dialect: dialect.Named(remote.Kind()), options: local.options, backend: remote, local: local}, nil
+}
+
+// IsEmbedded reports whether queries run in this process, so that their rows can be scanned in Go.
+func (e *Engine) IsEmbedded() bool { return e.local == e }
+
+func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 	if options.Progress == nil {
 		options.Progress = func(string, int64, int64) {}
 	}
@@ -64,7 +92,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	options.CacheDir = cacheDir
-	e := &Engine{options: options, spillDir: filepath.Join(cacheDir, fmt.Sprintf("spill-%d-%d", os.Getpid(), time.Now().UnixNano()))}
+	e := &Engine{Dialect: dialect.DuckDB, options: options, spillDir: filepath.Join(cacheDir, fmt.Sprintf("spill-%d-%d", os.Getpid(), time.Now().UnixNano()))}
 	var limits []string
 	for setting, size := range map[string]string{"memory_limit": options.Memory, "max_temp_directory_size": options.Spill} {
 		if size != "" {
@@ -83,6 +111,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		"SET enable_external_access = false",
 		"SET lock_configuration = true",
 	)...)
+	e.local, e.backend = e, embedded{e.db}
 	return e, err
 }
 
@@ -102,8 +131,8 @@ func (e *Engine) readablePaths() []string {
 
 // Close frees the engine. No query may be running.
 func (e *Engine) Close() {
-	e.db.Close()
-	_ = os.RemoveAll(e.spillDir) // it is scratch space, and usually absent
+	e.local.db.Close()
+	_ = os.RemoveAll(e.local.spillDir) // it is scratch space, and usually absent
 }
 
 // Progress passes on how far a task has come.
@@ -111,15 +140,19 @@ func (e *Engine) Progress(task string, done, total int64) { e.options.Progress(t
 
 // Query streams a query's rows in order. A batch is valid only until each returns.
 func (e *Engine) Query(ctx context.Context, sql string, each func(arrow.RecordBatch) error) error {
-	return e.explain(ctx, e.db.Query(ctx, sql, each))
+	return e.explain(ctx, e.backend.Query(ctx, sql, each))
 }
 
 // Consumer takes the batches of one thread of a scan. A batch is valid only until it returns.
 type Consumer = duckdb.Consumer
 
 // Scan evaluates the columns over the rows of from, which is all that follows FROM, in no order and
-// on all cores. It calls newConsumer once for each thread that has rows, never concurrently.
+// on all cores. It calls newConsumer once for each thread that has rows, never concurrently. Only the
+// embedded engine can.
 func (e *Engine) Scan(ctx context.Context, columns []string, from string, newConsumer func() Consumer) error {
+	if !e.IsEmbedded() {
+		return errors.New("internal error: rows must not leave a warehouse")
+	}
 	return e.explain(ctx, e.db.Scan(ctx, columns, from, newConsumer))
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,16 +20,17 @@ type guard struct {
 	problem, fix string
 }
 
-// guard returns a reading that gives value where holds is true, and otherwise stops the query.
-func (c *Column) guard(value, holds, problem, fix string) reading {
+// guard returns a reading that gives value, of a type, where holds is true, and otherwise stops the query.
+func (c *Column) guard(value, sqlType, holds, problem, fix string) reading {
 	message := fmt.Sprintf("%s: a value in column %q %s", c.table.Label, c.Name, problem)
 	c.table.engine.guards.Store(message, guard{c, holds, problem, fix})
-	return reading{sql: fmt.Sprintf("CASE WHEN %s OR %s IS NULL THEN %s ELSE error(%s) END", holds, c.stored, value, expr.Quote(message))}
+	fail := c.table.engine.Dialect.Fail.Of(expr.Quote(message), sqlType, c.stored)
+	return reading{sql: fmt.Sprintf("CASE WHEN %s OR %s IS NULL THEN %s ELSE %s END", holds, c.stored, value, fail)}
 }
 
 func (g guard) locate(ctx context.Context) (fault error) {
 	table := g.column.table
-	sql := withAlias(fmt.Sprintf("SELECT %s, left(CAST(%s AS VARCHAR), 60) FROM %s WHERE %[2]s IS NOT NULL AND NOT coalesce(%[4]s, false) LIMIT 1",
+	sql := withAlias(fmt.Sprintf("SELECT %s, substr(CAST(%s AS VARCHAR), 1, 60) FROM %s WHERE %[2]s IS NOT NULL AND NOT coalesce(%[4]s, false) LIMIT 1",
 		table.place, g.column.stored, table.From(rowAlias), g.holds), "t")
 	err := table.engine.Rows(ctx, sql, func(row Row) error {
 		fault = fmt.Errorf("%s: column %q: %q %s; %s", row.Text(0), g.column.Name, row.Text(1), g.problem, g.fix)
@@ -46,21 +48,35 @@ var ErrMemory = errors.New("the query needs more memory than it may use; ask for
 // duckNoise is what DuckDB puts around a message: its class, and an excerpt of SQL that the user never wrote.
 var duckNoise = regexp.MustCompile(`(?s)^[A-Za-z ]+ Error: |\n+LINE \d+:.*$`)
 
-// explain turns an error from DuckDB into one for the user.
+// explain turns an error from the backend into one for the user.
 func (e *Engine) explain(ctx context.Context, err error) error {
-	if err == nil || !duckNoise.MatchString(err.Error()) {
+	switch {
+	case err == nil:
+		return nil
+	case !e.IsEmbedded():
+		return cmp.Or(e.tripped(ctx, err.Error()), err)
+	case !duckNoise.MatchString(err.Error()):
 		return err
-	}
-	message := duckNoise.ReplaceAllString(err.Error(), "")
-	if strings.HasPrefix(err.Error(), "Out of Memory") {
+	case strings.HasPrefix(err.Error(), "Out of Memory"):
 		return ErrMemory
 	}
-	// Taking the guard out ends the search if looking for the place trips it again.
-	if failed, ok := e.guards.LoadAndDelete(message); ok {
-		defer e.guards.Store(message, failed)
-		if fault := failed.(guard).locate(ctx); fault != nil {
-			return fault
+	message := duckNoise.ReplaceAllString(err.Error(), "")
+	return cmp.Or(e.tripped(ctx, message), errors.New(strings.ReplaceAll(message, e.options.Dir+string(filepath.Separator), "")))
+}
+
+// tripped returns the fault behind a message that a guard raised.
+func (e *Engine) tripped(ctx context.Context, message string) error {
+	var raised string
+	for key := range e.guards.Range {
+		if own := key.(string); len(own) > len(raised) && strings.Contains(message, own) {
+			raised = own
 		}
 	}
-	return errors.New(strings.ReplaceAll(message, e.options.Dir+string(filepath.Separator), ""))
+	// Taking the guard out ends the search if looking for the place trips it again.
+	failed, ok := e.guards.LoadAndDelete(raised)
+	if !ok {
+		return nil
+	}
+	defer e.guards.Store(raised, failed)
+	return failed.(guard).locate(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
-// Table is files or a query, with what is known of the columns.
+// Table is files, a warehouse's table or a query, with what is known of the columns.
 type Table struct {
 	// Label names the table in messages.
 	Label   string
@@ -23,7 +24,7 @@ type Table struct {
 
 	engine      *Engine
 	sql         string
-	fingerprint func() (string, error) // nil for a query
+	fingerprint func() (string, error) // nil but for files
 	// In these two, rowAlias stands for the table's alias.
 	rowID, place string
 }
@@ -96,11 +97,12 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 }
 
 // describe reads the columns of a table that has types of its own.
-func (t *Table) describe(ctx context.Context, options textfile.Options) error {
-	return t.engine.Rows(ctx, "DESCRIBE SELECT * FROM "+t.sql, func(row Row) error {
-		t.Columns = append(t.Columns, t.typedColumn(row.Text(0), row.Text(1), options.Zone))
-		return nil
-	})
+func (t *Table) describe(ctx context.Context, zone *time.Location) error {
+	fields, err := t.engine.backend.Describe(ctx, "SELECT * FROM "+t.From("t"))
+	for _, field := range fields {
+		t.Columns = append(t.Columns, t.typedColumn(field.Name, field.Type, zone))
+	}
+	return t.engine.explain(ctx, err)
 }
 
 func (t *Table) openParquet(ctx context.Context, files []textfile.File, options textfile.Options) error {
@@ -113,7 +115,7 @@ func (t *Table) openParquet(ctx context.Context, files []textfile.File, options 
 	t.sql = fmt.Sprintf("read_parquet(%s, union_by_name = %t, hive_partitioning = %t)", sqlList(paths), len(files) > 1, partitioned)
 	t.rowID = "(CAST(" + rowAlias + ".file_index AS BIGINT) * 1099511627776 + " + rowAlias + ".file_row_number)"
 	t.place = fileLabel(files, "CAST("+rowAlias+".file_index AS BIGINT)") + " || ', row ' || (" + rowAlias + ".file_row_number + 1)"
-	if err := t.describe(ctx, options); err != nil {
+	if err := t.describe(ctx, options.Zone); err != nil {
 		return t.unreadable(ctx, files, err)
 	}
 	if slices.ContainsFunc(t.Columns, func(c *Column) bool { return c.folded == "file_row_number" || c.folded == "file_index" }) {

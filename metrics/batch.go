@@ -150,7 +150,7 @@ func (b *Batch) queryFor(ask Ask, aggregate Aggregate, allTime bool) (*sourceQue
 	for _, pick := range picks {
 		key.filter += fmt.Sprintf("%q %q %t", filterKey(pick.Cut), pick.Segments, pick.Exclude)
 	}
-	if i := slices.IndexFunc(b.queries, func(q *sourceQuery) bool { return q.queryKey == key }); i >= 0 {
+	if i := slices.IndexFunc(b.queries, func(q *sourceQuery) bool { return q.queryKey == key && !q.isFull() }); i >= 0 {
 		return b.queries[i], nil
 	}
 	rows, err := b.model.RowsOf(b.ctx, aggregate)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
@@ -116,14 +115,20 @@ func (c *sourceCheck) run(ctx context.Context) (SourceSummary, error) {
 	if err != nil {
 		return summary, err
 	}
-	items := []string{"count(*)"}
-	for _, sql := range c.expressions {
-		items = append(items, "bit_xor(hash("+sql+"))")
+	d := r.dialect()
+	for left := c.expressions; err == nil; {
+		sql := "SELECT count(*)"
+		for taken := 1; len(left) > 0 && taken < d.MaxColumns && len(sql) < d.MaxBytes/2; taken++ {
+			sql, left = sql+", "+d.Evaluate.Of(left[0]), left[1:]
+		}
+		err = r.model.Engine.Rows(ctx, sql+" FROM "+from, func(row engine.Row) error {
+			summary.Rows = row.Int(0)
+			return nil
+		})
+		if len(left) == 0 {
+			break
+		}
 	}
-	err = r.model.Engine.Rows(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+from, func(row engine.Row) error {
-		summary.Rows = row.Int(0)
-		return nil
-	})
 	if summary.Notes = r.Notes(); !source.Time.IsSet() && source.Valid == nil {
 		return summary, err
 	}

@@ -92,13 +92,19 @@ func (c *conversionJoin) print(r *Rows) (string, error) {
 	from, err := c.to.From()
 	zone := r.model.Project.Timezone
 	reach := calendar.Range{From: r.days[0].From, To: r.days[len(r.days)-1].To + c.days() + 1}
-	follows := "<="
+	follows, passed := "<=", ">"
 	if c.Repeats && c.After == 0 {
-		follows = "<"
+		follows, passed = "<", ">="
 	}
-	return fmt.Sprintf("\nASOF LEFT JOIN (SELECT %s AS id, %s AS happened FROM %s WHERE %s) AS %s ON %s AND %s %s %[5]s.happened",
-		c.toID.SQL, c.time(r, c.toClock, 0), from, And(c.toClock.Within(reach, zone), c.toFilter), c.alias,
-		c.id.Equals(engine.ID{SQL: c.alias + ".id", Integer: c.toID.Integer}), c.time(r, c.clock, c.After), follows), err
+	events := fmt.Sprintf("SELECT %s AS id, %s AS happened FROM %s WHERE %s", c.toID.SQL, c.time(r, c.toClock, 0), from, And(c.toClock.Within(reach, zone), c.toFilter))
+	opens := c.time(r, c.clock, c.After)
+	on := fmt.Sprintf("%s AND %s %s %s.happened", c.id.Equals(engine.ID{SQL: c.alias + ".id", Integer: c.toID.Integer}), opens, follows, c.alias)
+	if r.dialect().HasAsOfJoin {
+		return fmt.Sprintf("\nASOF LEFT JOIN (%s) AS %s ON %s", events, c.alias, on), err
+	}
+	// The first event is the one whose forerunner was too early.
+	return fmt.Sprintf("\nLEFT JOIN (SELECT id, happened, lag(happened) OVER (PARTITION BY id ORDER BY happened) AS previous FROM (%s) AS events) AS %s ON %s AND coalesce(%s %s %[2]s.previous, true)",
+		events, c.alias, on, opens, passed), err
 }
 
 // days returns how many days after a row's own its window can reach into.

@@ -163,7 +163,7 @@ func (r *Rows) countByDay(clock engine.Clock, where string) (days []dayCount, un
 		ByDay   map[calendar.Date]int64
 		Undated int64
 	}
-	sql := fmt.Sprintf("SELECT %s, count(*) FROM %s WHERE %s GROUP BY 1 -- days in %s, from %s", bucket, from, cmp.Or(where, "true"), zone, clock.Zone)
+	sql := fmt.Sprintf("SELECT %s, count(*) FROM %s WHERE %s GROUP BY 1 /* days in %s, from %s */", bucket, from, cmp.Or(where, "true"), zone, clock.Zone)
 	found, err := fact(r.ctx, r.model, sql, r.tables(), func(found *counts, row engine.Row) {
 		if found.ByDay == nil {
 			found.ByDay = map[calendar.Date]int64{}

@@ -54,7 +54,7 @@ func (q *sourceQuery) settleSums(ctx context.Context, found *gathering) error {
 
 func (q *sourceQuery) fetchAll(ctx context.Context, maxGroups int) (*gathering, error) {
 	found := q.newGathering(maxGroups)
-	if q.byRange {
+	if q.byRange && q.rows.model.Engine.IsEmbedded() {
 		return found, found.tally(ctx)
 	}
 	err := found.fetch(ctx, "")

@@ -2,10 +2,12 @@ package metrics
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -30,7 +32,7 @@ func (r *Rows) uniqueRows(join *relation) (string, error) {
 	repeats, err := r.checkKey(k)
 	switch {
 	case join.interval != nil:
-		return join.interval.disjointRows(join.selectList(), k.from), err
+		return join.disjointRows(k.from), err
 	case repeats:
 		return "SELECT DISTINCT " + join.selectList() + " FROM " + k.from, err
 	}
@@ -66,27 +68,44 @@ func (r *Rows) checkKey(k keyed) (repeats bool, err error) {
 	if err != nil || !repeats || len(k.values) == 0 {
 		return repeats, err
 	}
-	during, overlaps := "", ""
+	items, differs, overlaps := []string{k.key.SQL + " AS id"}, []string{}, ""
+	for i, value := range k.values {
+		items, differs = append(items, fmt.Sprintf("%s AS v%d", value, i)), append(differs, fmt.Sprintf("a.v%d IS DISTINCT FROM b.v%[1]d", i))
+	}
 	fix := "keep one row for each, or give the rows `valid` intervals"
 	if k.interval != nil {
-		during, overlaps = ", "+k.interval.selectList(), " AND a.valid_from < b.valid_to AND b.valid_from < a.valid_to AND a.valid_from < a.valid_to AND b.valid_from < b.valid_to"
+		items = append(items, k.interval.items()...)
+		overlaps = " AND a.valid_from < b.valid_to AND b.valid_from < a.valid_to AND a.valid_from < a.valid_to AND b.valid_from < b.valid_to"
 		fix = "end each row's `valid` interval where the next begins"
 	}
-	sql = fmt.Sprintf(`WITH versions AS (SELECT %s AS id, row(%s) AS version%s, min(%s) AS place FROM %s GROUP BY ALL)
+	sql = fmt.Sprintf(`WITH versions AS (SELECT %s, min(%s) AS place FROM %s GROUP BY %s)
 SELECT CAST(a.id AS VARCHAR), a.place, b.place FROM versions AS a JOIN versions AS b
-ON a.id = b.id AND a.version IS DISTINCT FROM b.version AND (length(a.place), a.place) > (length(b.place), b.place)%s`,
-		k.key.SQL, strings.Join(k.values, ", "), during, k.place, k.from, overlaps)
+ON a.id = b.id AND (%s) AND (length(a.place), a.place) >= (length(b.place), b.place)%s`,
+		strings.Join(items, ", "), k.place, k.from, positions(len(items)), strings.Join(differs, " OR "), overlaps)
 	found, err := fact(r.ctx, r.model, sql+" LIMIT 1", k.tables, func(found *clash, row engine.Row) { *found = clash{row.Text(0), row.Text(1), row.Text(2)} })
 	if err == nil && found.Place != "" {
-		err = fmt.Errorf("%s: %s %q has another, different row at %s; source %q describes %[2]s, so %[6]s", found.Place, k.subject, found.ID, found.OtherPlace, k.source.Name, fix)
+		other := " at " + found.OtherPlace
+		if found.OtherPlace == found.Place { // a warehouse's rows have no places of their own
+			other = ""
+		}
+		err = fmt.Errorf("%s: %s %q has another, different row%s; source %q describes %[2]s, so %[6]s", found.Place, k.subject, found.ID, other, k.source.Name, fix)
 	}
 	return repeats, err
+}
+
+// positions lists the first items of a select list, to group by.
+func positions(count int) string {
+	numbers := make([]string, count)
+	for i := range numbers {
+		numbers[i] = strconv.Itoa(i + 1)
+	}
+	return strings.Join(numbers, ", ")
 }
 
 // interval is when each of a source's rows holds: from its start, and up to but not including its end.
 type interval struct {
 	from, to engine.Clock
-	// start and end are those times in the type that they are compared in, with infinity for a blank.
+	// start and end are those times in the type that they are compared in, with the ends of time for a blank.
 	start, end string
 }
 
@@ -104,14 +123,14 @@ func (r *Rows) interval() (*interval, error) {
 	if from.DatesOnly != to.DatesOnly {
 		for _, end := range []*engine.Clock{&from, &to} {
 			if end.DatesOnly {
-				*end = engine.ExpressionClock(end.SQL, expr.Timestamp, r.model.Project.Timezone)
+				*end = r.model.Engine.ExpressionClock(end.SQL, expr.Timestamp, r.model.Project.Timezone)
 			}
 		}
 	}
 	i := &interval{from: from, to: to}
 	i.compareWith(r)
 	table := r.root.table
-	sql := fmt.Sprintf("SELECT %s FROM %s WHERE %s > %s LIMIT 1", table.Place(r.root.alias), table.From(r.root.alias), i.start, i.end)
+	sql := fmt.Sprintf("SELECT %s FROM %s WHERE %s > %s AND %s IS NOT NULL AND %s IS NOT NULL LIMIT 1", table.Place(r.root.alias), table.From(r.root.alias), i.start, i.end, from.SQL, to.SQL)
 	place, err := fact(r.ctx, r.model, sql, []*engine.Table{table}, func(place *string, row engine.Row) { *place = row.Text(0) })
 	if err == nil && place != "" {
 		err = fmt.Errorf("%s: %s is after %s; correct the row, or leave the end blank while it still holds", place, valid.From.Value, valid.To.Value)
@@ -121,25 +140,31 @@ func (r *Rows) interval() (*interval, error) {
 
 // compareWith sets the interval's ends to the type that suits the times, and returns those in that type.
 func (i *interval) compareWith(r *Rows, times ...engine.Clock) []string {
-	sql := engine.Comparable(r.model.Project.Timezone, append([]engine.Clock{i.from, i.to}, times...)...)
-	i.start, i.end = "coalesce("+sql[0]+", '-infinity')", "coalesce("+sql[1]+", 'infinity')"
+	sql, earliest, latest := engine.Comparable(r.model.Project.Timezone, append([]engine.Clock{i.from, i.to}, times...)...)
+	i.start, i.end = "coalesce("+sql[0]+", "+earliest+")", "coalesce("+sql[1]+", "+latest+")"
 	return sql[2:]
 }
 
-func (i *interval) selectList() string { return i.start + " AS valid_from, " + i.end + " AS valid_to" }
+func (i *interval) items() []string {
+	return []string{i.start + " AS valid_from", i.end + " AS valid_to"}
+}
 
 // disjointRows trims each interval to begin where the earlier ones of its subject end. Those that
 // overlap were found to agree, so nothing is lost, and no event can match twice.
-func (i *interval) disjointRows(list, from string) string {
-	return fmt.Sprintf(`SELECT * REPLACE (greatest(valid_from, max(valid_to) OVER (PARTITION BY id ORDER BY valid_from, valid_to ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS valid_from)
-  FROM (SELECT %s, %s FROM %s)`, list, i.selectList(), from)
+func (rel *relation) disjointRows(from string) string {
+	names := "id"
+	for i := range rel.exposed {
+		names += fmt.Sprintf(", c%d", i)
+	}
+	return fmt.Sprintf(`SELECT %s, valid_to, greatest(valid_from, coalesce(max(valid_to) OVER (PARTITION BY id ORDER BY valid_from, valid_to ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), valid_from)) AS valid_from
+  FROM (SELECT %s, %s FROM %s) AS versions`, names, rel.selectList(), strings.Join(rel.interval.items(), ", "), from)
 }
 
 // asOf returns the condition that picks a joined source's row as of the event. Rows with no time of
 // their own get the current one.
 func (r *Rows) asOf(join *relation) (string, error) {
 	zone := r.model.Project.Timezone
-	clock := engine.ExpressionClock("DATE '"+r.model.Today().String()+"'", expr.Date, zone)
+	clock := r.model.Engine.ExpressionClock("DATE '"+r.model.Today().String()+"'", expr.Date, zone)
 	if r.daily || r.root.source.Time.IsSet() {
 		var err error
 		if clock, err = r.Clock(); err != nil {
@@ -162,8 +187,11 @@ func (r *Rows) dailyJoin() (string, error) {
 	day := i.compareWith(r, clock)[0]
 	var runs []string
 	for _, days := range r.days {
-		runs = append(runs, fmt.Sprintf("(DATE '%s', %d)", days.From, days.Days()))
+		for first := days.From; first <= days.To; first += dialect.MaxSeries {
+			runs = append(runs, fmt.Sprintf("(DATE '%s', %d)", first, min(days.To-first, dialect.MaxSeries-1)))
+		}
 	}
-	return fmt.Sprintf("\nJOIN (SELECT first_day + CAST(unnest(range(days)) AS INTEGER) AS day FROM (VALUES %s) AS runs(first_day, days)) AS %s ON %s >= %s AND %[3]s < %[5]s",
-		strings.Join(runs, ", "), dayAlias, day, i.start, i.end), nil
+	d := r.dialect()
+	return fmt.Sprintf("\nJOIN (SELECT %s AS day FROM (VALUES %s) AS runs(first_day, more) CROSS JOIN %s AS steps(step)) AS %s ON %s >= %s AND %[5]s < %[7]s",
+		d.AddDays.Of("first_day", "CAST(step AS INTEGER)"), strings.Join(runs, ", "), d.Series.Of("0", "more"), dayAlias, day, i.start, i.end), nil
 }

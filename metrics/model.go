@@ -85,8 +85,12 @@ func (m *Model) table(ctx context.Context, source *configs.Source, waiting []str
 	switch {
 	case source.Broken:
 		return nil, ErrBroken
+	case source.Table.IsSet() && m.Engine.IsEmbedded():
+		return nil, source.Table.Problem(-1, "the embedded engine reads files, not tables", "name the warehouse with `engine`, or export the table and name it with `file`")
 	case source.Table.IsSet():
-		return nil, source.Table.Problem(-1, "the embedded engine reads files, not tables", "export the table and name it with `file`")
+		return m.tables.get(source, func() (*engine.Table, error) { return m.openStored(ctx, source) })
+	case source.File.IsSet() && !m.Engine.IsEmbedded():
+		return nil, source.File.Problem(-1, m.Engine.Dialect.Name+" reads tables, not files", "load the file into a table, and name that with `table`")
 	case source.SQL.IsSet():
 		return m.openQuery(ctx, source, waiting)
 	}
@@ -101,6 +105,14 @@ func (m *Model) table(ctx context.Context, source *configs.Source, waiting []str
 		}
 		return table, err
 	})
+}
+
+func (m *Model) openStored(ctx context.Context, source *configs.Source) (*engine.Table, error) {
+	table, err := m.Engine.OpenTable(ctx, source.Table.Value, source.Timezone)
+	if errors.Is(err, engine.ErrTableName) {
+		return nil, source.Table.Problem(-1, err.Error(), "write schema.name or catalog.schema.name")
+	}
+	return table, err
 }
 
 func (m *Model) openQuery(ctx context.Context, source *configs.Source, waiting []string) (*engine.Table, error) {
@@ -129,7 +141,7 @@ func (m *Model) openQuery(ctx context.Context, source *configs.Source, waiting [
 	}
 	if err != nil && ctx.Err() == nil {
 		message, _, _ := strings.Cut(err.Error(), "\nDid you mean")
-		return nil, source.SQL.Problem(-1, message, "write one SELECT in DuckDB's dialect, over other sources by name")
+		return nil, source.SQL.Problem(-1, message, "write one SELECT in "+m.Engine.Dialect.Name+"'s dialect, over other sources by name")
 	}
 	return table, err
 }

@@ -67,7 +67,7 @@ func (r *Rows) parseAndPrint(over *relation, text configs.Text, order precedence
 			return nil, value, err
 		}
 	}
-	value, err = expr.Print(node, resolve)
+	value, err = expr.Print(node, r.dialect(), resolve)
 	return node, value, err
 }
 
@@ -192,6 +192,6 @@ func (r *Rows) id(over *relation, key configs.Text) (engine.ID, error) {
 	if err != nil {
 		return engine.ID{}, err
 	}
-	label, err := value.Label()
-	return engine.TextID(label), err
+	label, err := value.Label(r.dialect())
+	return r.model.Engine.TextID(label), err
 }

@@ -99,10 +99,11 @@ func (m *Model) Values(ctx context.Context, query Query, search string) (*Values
 	for _, s := range statements {
 		counts = append(counts, "("+s.SQL+")")
 	}
+	lower := m.Engine.Dialect.Lower
 	sql := fmt.Sprintf(`SELECT label, CAST(sum(size) AS BIGINT), count(*) OVER ()
-FROM (SELECT coalesce(d0, '') AS label, lower(coalesce(nullif(d0, ''), %s)) AS shown, size FROM (%s))
-WHERE contains(shown, lower(%s)) GROUP BY label, shown ORDER BY shown = lower(%[3]s) DESC, 2 DESC, 1 LIMIT %[4]d`,
-		expr.Quote(grid.Blank), strings.Join(counts, " UNION ALL "), expr.Quote(search), query.Limit)
+FROM (SELECT coalesce(d0, '') AS label, %s AS shown, size FROM (%s) AS counts) AS labels
+WHERE strpos(shown, %s) > 0 GROUP BY label, shown ORDER BY shown = %[3]s DESC, 2 DESC, 1 LIMIT %[4]d`,
+		lower.Of("coalesce(nullif(d0, ''), "+expr.Quote(grid.Blank)+")"), strings.Join(counts, " UNION ALL "), lower.Of(expr.Quote(search)), query.Limit)
 	return found, m.Engine.Rows(ctx, sql, func(row engine.Row) error {
 		found.Values, found.Matches = append(found.Values, Value{row.Text(0), row.Int(1)}), row.Int(2)
 		return nil

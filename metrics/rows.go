@@ -9,6 +9,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
@@ -47,6 +48,8 @@ func (m *Model) RowsOf(ctx context.Context, aggregate Aggregate) (*Rows, error) 
 
 // Over says which days the SQL has to be right for. Until then, From leaves out what conversions need.
 func (r *Rows) Over(days calendar.Range) { r.days = []calendar.Range{days} }
+
+func (r *Rows) dialect() *dialect.Dialect { return r.model.Engine.Dialect }
 
 // Source returns the source whose rows these are.
 func (r *Rows) Source() *configs.Source { return r.root.source }
@@ -126,7 +129,7 @@ func (r *Rows) Label(text configs.Text) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return value.Label()
+	return value.Label(r.dialect())
 }
 
 // Segment returns SQL for a dimension's value as text. Both null and the empty text mean blank.
@@ -135,7 +138,7 @@ func (r *Rows) Segment(dimension Dimension) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return value.Label()
+	return value.Label(r.dialect())
 }
 
 // Subject returns the id of the named subject, if the source has it.
@@ -174,7 +177,7 @@ func subjectKey(source *configs.Source, subject string) (configs.Text, bool) {
 // Clock returns the rows' time. The source must have one.
 func (r *Rows) Clock() (engine.Clock, error) {
 	if r.daily {
-		return engine.ExpressionClock(dayAlias+".day", expr.Date, r.model.Project.Timezone), nil
+		return r.model.Engine.ExpressionClock(dayAlias+".day", expr.Date, r.model.Project.Timezone), nil
 	}
 	clock, err := r.clock(r.root.source.Time)
 	if column, ok := r.root.table.Column(r.root.source.Time.Value); ok && err == nil && column.MayBeInfinite() {
@@ -186,12 +189,12 @@ func (r *Rows) Clock() (engine.Clock, error) {
 func (r *Rows) refuseInfinity(clock engine.Clock, column string) error {
 	table, from := r.root.table, r.root.table.From(r.root.alias)
 	// Parquet's statistics answer this without a read.
-	sql := fmt.Sprintf("SELECT 1 FROM %s HAVING isinf(min(%s)) OR isinf(max(%[2]s))", from, clock.SQL)
+	sql := fmt.Sprintf("SELECT 1 FROM %s HAVING NOT (isfinite(min(%s)) AND isfinite(max(%[2]s)))", from, clock.SQL)
 	infinite, err := fact(r.ctx, r.model, sql, []*engine.Table{table}, func(found *bool, _ engine.Row) { *found = true })
 	if err != nil || !infinite {
 		return err
 	}
-	return r.model.Engine.Rows(r.ctx, fmt.Sprintf("SELECT %s FROM %s WHERE isinf(%s)", table.Place(r.root.alias), from, clock.SQL), func(row engine.Row) error {
+	return r.model.Engine.Rows(r.ctx, fmt.Sprintf("SELECT %s FROM %s WHERE NOT isfinite(%s) LIMIT 1", table.Place(r.root.alias), from, clock.SQL), func(row engine.Row) error {
 		return fmt.Errorf("%s: column %q: infinity is not a time at which a row can have happened; correct it or make it null", row.Text(0), column)
 	})
 }
@@ -208,7 +211,7 @@ func (r *Rows) clock(text configs.Text) (engine.Clock, error) {
 		return engine.Clock{}, text.Problem(0, "this is not a date or a timestamp", "convert it with CAST(… AS date) or CAST(… AS timestamp)")
 	}
 	sql, err := value.As(value.Type)
-	return engine.ExpressionClock(sql, value.Type, r.model.Project.Timezone), err
+	return r.model.Engine.ExpressionClock(sql, value.Type, r.model.Project.Timezone), err
 }
 
 // Operand is what an aggregate takes from each row.
@@ -238,7 +241,7 @@ func (r *Rows) Operand(aggregate Aggregate) (Operand, error) {
 		return Operand{filter, key}, err
 	}
 	number, err := r.typed(aggregate.Of, columnsFirst, expr.Number)
-	return Operand{filter, "CAST(" + number + " AS DOUBLE)"}, err
+	return Operand{filter, "CAST(" + number + " AS DOUBLE PRECISION)"}, err
 }
 
 // present returns SQL for whether a row has a value. It agrees with the sum, which makes their ratio an average.
@@ -252,7 +255,7 @@ func (r *Rows) present(of configs.Text) (string, error) {
 		return "(" + sql + " <> '')", err
 	}
 	if err != nil {
-		sql, err = value.Label()
+		sql, err = value.Label(r.dialect())
 	}
 	return "(" + sql + " IS NOT NULL)", err
 }

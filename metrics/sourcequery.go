@@ -8,6 +8,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
@@ -33,7 +34,7 @@ type sourceQuery struct {
 	clock    engine.Clock
 	from     string
 	// byRange is set where totals that do not merge are wanted for overlapping ranges or several cuts.
-	// Package tally then groups rows by the ranges themselves, and not by slices that are added up later.
+	// Rows are then grouped by the ranges themselves, and not by slices that are added up later.
 	byRange bool
 }
 
@@ -62,6 +63,18 @@ func (q *sourceQuery) addTotal(aggregate Aggregate) (int, error) {
 		at, q.totals = len(q.totals), append(q.totals, wanted)
 	}
 	return at, nil
+}
+
+// isFull reports whether another total might take the query past its engine's limits.
+func (q *sourceQuery) isFull() bool {
+	d, size := q.rows.dialect(), 0
+	if len(q.totals) >= d.MaxColumns/2 {
+		return true
+	}
+	for _, t := range q.totals {
+		size += len(t.Filter) + len(t.Value) + 2*len(d.Percentile)
+	}
+	return size > d.MaxBytes/2
 }
 
 // segmentSQL returns the values of a cut's dimensions, with the empty text for blank.
@@ -167,17 +180,17 @@ func (q *sourceQuery) rowSQL() (slice, where string, own []string) {
 	if q.allTime {
 		return "0", And(q.where, shared), own
 	}
-	return q.timeline.sliceSQL(q.clock, zone), And(q.timeline.withinSQL(q.clock, zone), q.where, shared), own
+	return q.timeline.sliceSQL(q.rows.dialect(), q.clock, zone), And(q.timeline.withinSQL(q.clock, zone), q.where, shared), own
 }
 
-func (t total) aggregate(value string) string {
+func (t total) aggregate(d *dialect.Dialect, value string) string {
 	switch {
 	case t.agg == configs.Distinct:
 		return "count(DISTINCT " + value + ")"
 	case t.agg == configs.Percentile && t.estimate:
-		return "approx_quantile(" + value + ", " + grid.Exact(t.percentile/100) + ")"
+		return d.RoughPercentile.Of(value, grid.Exact(t.percentile/100))
 	case t.agg == configs.Percentile:
-		return "quantile_cont(" + value + ", CAST(" + grid.Exact(t.percentile/100) + " AS DOUBLE))"
+		return d.Percentile.Of(value, grid.Exact(t.percentile/100))
 	}
 	return string(t.agg) + "(" + value + ")"
 }
@@ -203,7 +216,7 @@ func (q *sourceQuery) print(further string) string {
 		if own[i] != "" {
 			value = "CASE WHEN " + own[i] + " THEN " + value + " END"
 		}
-		if aggregates[i] = t.aggregate(fmt.Sprintf("v%d", i)); value == "1" {
+		if aggregates[i] = t.aggregate(q.rows.dialect(), fmt.Sprintf("v%d", i)); value == "1" {
 			aggregates[i] = "count(*)"
 		} else {
 			items = append(items, fmt.Sprintf("%s AS v%d", value, i))
@@ -219,17 +232,17 @@ func (q *sourceQuery) print(further string) string {
 	switch {
 	case q.byRange:
 		bucket, from = "period", from+" JOIN periods USING (slice)"
-		with += ", periods AS (" + q.timeline.periodsSQL(q.ranges) + ")"
+		with += ", periods AS (" + q.timeline.periodsSQL(q.rows.dialect(), q.ranges) + ")"
 	case len(q.cuts) > 1 && q.merges():
 		// Crossing the cuts first takes each row into one group, and not into one for every cut.
 		parts := slices.Concat([]string{"slice"}, dimensions)
 		for i, t := range q.totals {
 			parts = append(parts, fmt.Sprintf("%s AS v%d", aggregates[i], i))
-			if aggregates[i] = t.aggregate(fmt.Sprintf("v%d", i)); t.agg == configs.Count {
+			if aggregates[i] = t.aggregate(q.rows.dialect(), fmt.Sprintf("v%d", i)); t.agg == configs.Count {
 				aggregates[i] = fmt.Sprintf("sum(v%d)", i)
 			}
 		}
-		with, from = with+", parts AS (SELECT "+strings.Join(parts, ", ")+" FROM source_rows GROUP BY ALL)", "parts"
+		with, from = with+", parts AS (SELECT "+strings.Join(parts, ", ")+" FROM source_rows GROUP BY "+positions(1+len(dimensions))+")", "parts"
 	}
 	return with + q.printGrouping(bucket, dimensions, aggregates, from)
 }
@@ -252,7 +265,7 @@ func (q *sourceQuery) printGrouping(bucket string, dimensions, aggregates []stri
 		}
 	}
 	for i, t := range q.totals {
-		items = append(items, "CAST("+aggregates[i]+" AS DOUBLE) AS "+engine.Identifier(t.name))
+		items = append(items, "CAST("+aggregates[i]+" AS DOUBLE PRECISION) AS "+engine.Identifier(t.name))
 	}
 	return "\nSELECT " + strings.Join(items, ", ") + "\nFROM " + from + "\nGROUP BY " + grouping
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 )
 
 // timeline cuts time into slices at the ends of some ranges, so that each range is a run of slices
@@ -47,7 +48,7 @@ func (t timeline) slicesOf(r calendar.Range) (first, end int) {
 const maxBisected = 64
 
 // sliceSQL returns the slice of a row that is within the timeline.
-func (t timeline) sliceSQL(clock engine.Clock, zone *time.Location) string {
+func (t timeline) sliceSQL(d *dialect.Dialect, clock engine.Clock, zone *time.Location) string {
 	count, span := len(t.bounds)-1, t.span()
 	if count > maxBisected {
 		day := fmt.Sprintf("%s - (%d)", clock.Day(span, zone), span.From)
@@ -58,7 +59,7 @@ func (t timeline) sliceSQL(clock engine.Clock, zone *time.Location) string {
 		for slice := range count {
 			byDay = append(byDay, slices.Repeat([]string{strconv.Itoa(slice)}, int(t.bounds[slice+1]-t.bounds[slice]))...)
 		}
-		return "CAST(string_split('" + strings.Join(byDay, " ") + "', ' ') AS INTEGER[])[" + day + " + 1]"
+		return d.Element.Of(strings.Join(byDay, ","), day+" + 1")
 	}
 	var bisect func(first, end int) string
 	bisect = func(first, end int) string {
@@ -87,11 +88,13 @@ func (t timeline) withinSQL(clock engine.Clock, zone *time.Location) string {
 }
 
 // periodsSQL is a table that pairs each range, by its index, with each of its slices.
-func (t timeline) periodsSQL(ranges []calendar.Range) string {
-	rows := make([]string, len(ranges))
+func (t timeline) periodsSQL(d *dialect.Dialect, ranges []calendar.Range) string {
+	var rows []string
 	for i, r := range ranges {
-		first, end := t.slicesOf(r)
-		rows[i] = fmt.Sprintf("(%d, %d, %d)", i, first, end)
+		for first, end := t.slicesOf(r); first < end; first += dialect.MaxSeries {
+			rows = append(rows, fmt.Sprintf("(%d, %d, %d)", i, first, min(end, first+dialect.MaxSeries)-1))
+		}
 	}
-	return "SELECT period, CAST(unnest(range(first_slice, end_slice)) AS INTEGER) AS slice FROM (VALUES " + strings.Join(rows, ", ") + ") AS p(period, first_slice, end_slice)"
+	return "SELECT period, CAST(step AS INTEGER) AS slice FROM (VALUES " + strings.Join(rows, ", ") + ") AS p(period, first_slice, last_slice) CROSS JOIN " +
+		d.Series.Of("first_slice", "last_slice") + " AS steps(step)"
 }

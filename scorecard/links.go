@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
@@ -97,7 +96,7 @@ func (l *link) join() error {
 			return err
 		}
 		known = fmt.Sprintf("coalesce(%s < %s, true)", clock.SQL, clock.DayStart(l.track.Span().To+1, zone))
-		made = "coalesce(" + dayNumber(clock, zone) + ", 0)"
+		made = "coalesce(" + clock.DayNumber(zone) + ", 0)"
 	}
 	pairs, err := l.pairs.From()
 	if err != nil {
@@ -111,19 +110,16 @@ func (l *link) join() error {
 	if clock := l.log.clock; clock != nil {
 		when, exposed = clock.SQL, metrics.And(clock.Within(l.track.Days, zone), exposed)
 	}
-	l.owners = fmt.Sprintf(`SELECT pairs.other, first(firsts.id ORDER BY firsts.exposed, CAST(firsts.id AS VARCHAR)) AS owner, count(*) AS owners,
-    first(pairs.made ORDER BY firsts.exposed, CAST(firsts.id AS VARCHAR)) AS made
+	l.owners = fmt.Sprintf(`SELECT other, owner, owners, made FROM (
+  SELECT pairs.other, firsts.id AS owner, pairs.made, count(*) OVER (PARTITION BY pairs.other) AS owners,
+    row_number() OVER (PARTITION BY pairs.other ORDER BY firsts.exposed, %s) AS place
   FROM (SELECT %s AS own, %s AS other, min(%s) AS made FROM %s WHERE %s GROUP BY 1, 2) AS pairs
   JOIN (SELECT %s AS id, min(%s) AS exposed FROM %s WHERE %s GROUP BY 1) AS firsts ON %s
-  WHERE pairs.other IS NOT NULL GROUP BY 1`, own.SQL, other.SQL, made, pairs, known, log.ID.SQL, when, exposures, exposed,
+  WHERE pairs.other IS NOT NULL) AS candidates WHERE place = 1`,
+		l.model.Engine.Dialect.Bytewise.Of("CAST(firsts.id AS VARCHAR)"), own.SQL, other.SQL, made, pairs, known, log.ID.SQL, when, exposures, exposed,
 		engine.ID{SQL: "pairs.own", Integer: own.Integer}.Equals(engine.ID{SQL: "firsts.id", Integer: log.ID.Integer}))
 	l.events.source.From += fmt.Sprintf("\nLEFT JOIN (%s) AS %s ON %s", l.owners, l.alias, l.otherInRows.Equals(engine.ID{SQL: l.alias + ".other", Integer: other.Integer}))
 	return nil
-}
-
-// dayNumber returns SQL for a time's day as a calendar.Date.
-func dayNumber(clock engine.Clock, zone *time.Location) string {
-	return fmt.Sprintf("(CAST(%s AS DATE) - DATE '%s')", clock.Local(zone), calendar.Date(0))
 }
 
 // findSettled finds from when on the links as they are now give each day's results as they were then.
@@ -132,7 +128,7 @@ func (l *link) findSettled() error {
 		return nil
 	}
 	zone, clock := l.model.Project.Timezone, *l.events.clock
-	query := fmt.Sprintf("SELECT max(%[1]s.made) FROM %[2]s WHERE %[3]s AND %[4]s < %[1]s.made", l.alias, l.events.source.From, clock.Within(l.track.Span(), zone), dayNumber(clock, zone))
+	query := fmt.Sprintf("SELECT max(%[1]s.made) FROM %[2]s WHERE %[3]s AND %[4]s < %[1]s.made", l.alias, l.events.source.From, clock.Within(l.track.Span(), zone), clock.DayNumber(zone))
 	return l.model.Engine.Rows(l.ctx, query, func(row engine.Row) error {
 		l.settled = calendar.Date(row.Int(0))
 		return nil

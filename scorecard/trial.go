@@ -202,7 +202,7 @@ func (t *trial) run(ctx context.Context, groups int, seed uint64) (*analysis, er
 	if log.Feed, err = a.feed(a.main, a.log, d.Assignments); err != nil {
 		return nil, err
 	}
-	log.Variant = fmt.Sprintf("CAST(hash(hash(%s) // 2 + %d) %% %d AS VARCHAR)", log.ID.SQL, seed%(1<<62), groups)
+	log.Variant = "CAST(" + t.model.Engine.Group(log.ID, groups, seed) + " AS VARCHAR)"
 	if clock := a.log.clock; clock != nil { // earlier rows are no exposures, or they would end the pre-period
 		log.Variant = fmt.Sprintf("CASE WHEN %s >= %s THEN %s END", clock.SQL, clock.DayStart(*d.Start, t.model.Project.Timezone), log.Variant)
 	}

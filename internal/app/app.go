@@ -98,10 +98,7 @@ func openInScratch(ctx context.Context, project *configs.Project, options Option
 }
 
 func openWithCache(ctx context.Context, project *configs.Project, cacheDir string, options Options) (*App, error) {
-	if project.Engine.IsSet() {
-		return nil, project.Engine.Problem(-1, "this version has only the embedded engine", "remove `engine`, and give each source a `file`")
-	}
-	settings := engine.Options{Dir: project.Dir, CacheDir: cacheDir, Zone: project.Timezone, Progress: options.Progress, Memory: options.Memory, NoCache: options.NoCache, Opening: options.opening}
+	settings := engine.Options{Warehouse: project.Engine.Value, Dir: project.Dir, CacheDir: cacheDir, Zone: project.Timezone, Progress: options.Progress, Memory: options.Memory, NoCache: options.NoCache, Opening: options.opening}
 	for _, source := range project.Sources.All() {
 		if source.File.IsSet() {
 			settings.Readable = append(settings.Readable, metrics.Files(source))

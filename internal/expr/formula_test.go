@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/noctua-metrics/noctua/internal/dialect"
 )
 
 // overABC builds a formula whose inputs are a, b and c.
@@ -112,7 +114,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		node, err := Parse(text)
 		if err == nil {
-			_, err = Print(node, func(*Name) (Value, error) { return SQL(Number, "n"), nil })
+			_, err = Print(node, dialect.DuckDB, func(*Name) (Value, error) { return SQL(Number, "n"), nil })
 		}
 		if fault, ok := errors.AsType[*Error](err); err != nil && (!ok || fault.Offset < 0 || fault.Offset > len(text)) {
 			t.Errorf("%q: %#v", text, err)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/noctua-metrics/noctua/internal/dialect"
 )
 
 // Scope says what a name means.
@@ -12,16 +14,16 @@ type Scope func(*Name) (Value, error)
 
 // Print checks a row expression's types and writes it as SQL. The scope's errors pass through;
 // all others are of type *Error.
-func Print(node Node, scope Scope) (Value, error) {
+func Print(node Node, d *dialect.Dialect, scope Scope) (Value, error) {
 	switch node := node.(type) {
 	case *Name:
 		return scope(node)
 	case *Literal:
 		return literalValue(node), nil
 	}
-	p := &printer{call: node.(*Call)}
+	p := &printer{Dialect: d, call: node.(*Call)}
 	for _, arg := range p.call.Args {
-		value, err := Print(arg, scope)
+		value, err := Print(arg, d, scope)
 		if err != nil {
 			return Value{}, err
 		}
@@ -33,6 +35,7 @@ func Print(node Node, scope Scope) (Value, error) {
 
 // printer writes one call, and keeps its first error.
 type printer struct {
+	*dialect.Dialect
 	call *Call
 	args []Value
 	err  error
@@ -50,7 +53,17 @@ func (p *printer) arg(i int, t Type) string {
 	if errors.Is(err, ErrType) {
 		err = TypeError(p.call.Args[i], p.args[i].Type, t)
 	}
-	p.fail(err)
+	return p.bounded(i, sql, err)
+}
+
+// maxPrinted bounds an argument's SQL. Some forms repeat theirs, so nesting them multiplies it.
+const maxPrinted = 8 << 20
+
+func (p *printer) bounded(i int, sql string, err error) string {
+	if p.fail(err); len(sql) > maxPrinted {
+		p.fail(&Error{p.call.Args[i].Offset(), "the expression is too complex", "nest fewer functions"})
+		return ""
+	}
 	return sql
 }
 
@@ -150,7 +163,8 @@ func (p *printer) print() Value {
 			return Value{}
 		}
 		t := common(p.args...)
-		value := SQL(t, function+"("+strings.Join(p.all(t), ", ")+")")
+		form := map[string]dialect.Form{"coalesce": "coalesce(%s)", "nullif": "nullif(%s)", "least": p.Least, "greatest": p.Greatest}[function]
+		value := SQL(t, form.Of(strings.Join(p.all(t), ", ")))
 		if function != "coalesce" {
 			return value
 		}
@@ -209,11 +223,13 @@ func (p *printer) addition() Value {
 	}
 	switch {
 	case left == Date && right == Date && symbol == "-":
-		return binary(Number, Date, Date)
+		return SQL(Number, p.DaysBetween.Of(p.arg(0, Date), p.arg(1, Date)))
 	case isTime(left) && isTime(right) && symbol == "-":
-		return binary(Interval, Timestamp, Timestamp)
+		value := binary(Interval, Timestamp, Timestamp)
+		value.seconds = inSeconds(p.Micros.Of(p.arg(0, Timestamp)) + " - " + p.Micros.Of(p.arg(1, Timestamp)))
+		return value
 	case left == Date && right == Number:
-		return SQL(Date, fmt.Sprintf("(%s %s CAST(%s AS INTEGER))", p.arg(0, Date), symbol, p.arg(1, Number)))
+		return SQL(Date, p.AddDays.Of(p.arg(0, Date), symbol+p.whole(1, "INTEGER")))
 	case isTime(left):
 		return binary(Timestamp, Timestamp, Interval)
 	}
@@ -255,7 +271,7 @@ func (p *printer) choice(value Value, asText func(*printer) string) Value {
 	fault := p.err
 	p.err = nil
 	return Value{Type: Number, Read: func(t Type) (string, error) {
-		labels := &printer{call: p.call, args: p.args}
+		labels := &printer{Dialect: p.Dialect, call: p.call, args: p.args}
 		switch t {
 		case Number:
 			return value.sql, fault

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/noctua-metrics/noctua/internal/dialect"
 )
 
 // Type is the type of a row expression.
@@ -25,7 +27,7 @@ const (
 )
 
 var sqlTypes = map[Type]string{
-	Number: "DOUBLE", Text: "VARCHAR", Boolean: "BOOLEAN", Date: "DATE", Timestamp: "TIMESTAMP", Interval: "INTERVAL",
+	Number: "DOUBLE PRECISION", Text: "VARCHAR", Boolean: "BOOLEAN", Date: "DATE", Timestamp: "TIMESTAMP(6)", Interval: "INTERVAL",
 	Unknown: "VARCHAR",
 }
 
@@ -41,6 +43,7 @@ type Value struct {
 
 	sql     string
 	literal *Literal
+	seconds string // of the difference of two times, which some engines' intervals would round
 }
 
 // SQL returns a value of one type.
@@ -77,7 +80,10 @@ func (v Value) As(t Type) (string, error) {
 		return "CAST(NULL AS BIGINT)", nil // which rounds no integer beside it
 	case v.Type == Unknown:
 		return "CAST(NULL AS " + sqlTypes[t] + ")", nil
-	case v.Type == Boolean && t == Number, v.Type == Date && t == Timestamp:
+	case v.Type == Boolean && t == Number:
+		sql, err := v.As(v.Type)
+		return "CAST(CAST(" + sql + " AS INTEGER) AS BIGINT)", err
+	case v.Type == Date && t == Timestamp:
 		sql, err := v.As(v.Type)
 		return fmt.Sprintf("CAST(%s AS %s)", sql, sqlTypes[t]), err
 	}
@@ -85,16 +91,15 @@ func (v Value) As(t Type) (string, error) {
 }
 
 // Label prints the value as text for people: a segment's or a variant's name.
-func (v Value) Label() (string, error) {
+func (v Value) Label(d *dialect.Dialect) (string, error) {
 	if sql, err := v.As(Text); !errors.Is(err, ErrType) {
 		return sql, err
 	}
 	sql, err := v.As(v.Type)
-	sql = "CAST(" + sql + " AS VARCHAR)"
-	if v.Type == Number {
-		sql = `regexp_replace(` + sql + `, '\.0+$', '')`
+	if v.Type == Number || v.Type == Timestamp {
+		return d.Label.Of(sql), err
 	}
-	return sql, err
+	return "CAST(" + sql + " AS VARCHAR)", err
 }
 
 func (t Type) described() string {
@@ -123,7 +128,7 @@ func isNumber(text string) bool {
 	return err == nil && !math.IsInf(value, 0) && strings.Trim(text, "0123456789+-.eE") == ""
 }
 
-var intervalPattern = regexp.MustCompile(`^(?i)\s*(-?\d{1,9})\s*(second|minute|hour|day|week|month|year)s?\s*$`)
+var intervalPattern = regexp.MustCompile(`^\s*(-?\d{1,9})\s*(second|minute|hour|day|week|month|year)s?\s*$`)
 
 func literalValue(l *Literal) Value {
 	switch l.Type {
@@ -167,8 +172,13 @@ func (l *Literal) read(t Type) (string, error) {
 			}
 		}
 	case Interval:
-		if example = "'7 days'"; intervalPattern.MatchString(text) {
-			return intervalPattern.ReplaceAllString(text, "INTERVAL '$1' $2"), nil
+		if example = "'7 days'"; intervalPattern.MatchString(strings.ToLower(text)) {
+			parts := intervalPattern.FindStringSubmatch(strings.ToLower(text))
+			length, _ := strconv.ParseInt(parts[1], 10, 64) // the pattern allows nine digits
+			if parts[2] == "week" {
+				length, parts[2] = 7*length, "day"
+			}
+			return fmt.Sprintf("INTERVAL '%d' %s", length, parts[2]), nil
 		}
 	default:
 		return Quote(l.Text), nil

@@ -126,7 +126,7 @@ func (c *column) readText() {
 
 // label returns SQL for the values as a segment or a variant shows them, with null for blank.
 func (c *column) label() (string, error) {
-	sql, err := c.Value(alias).Label()
+	sql, err := c.Label(alias)
 	return "nullif(" + sql + ", '')", err
 }
 
@@ -134,7 +134,7 @@ func (d *drafter) readTime(c *column) {
 	var clock engine.Clock
 	c.kind = timeKind
 	if clock, c.fault = c.Clock(d.ctx, alias); c.fault == nil {
-		c.sql = "(CAST(" + clock.Local(d.Reading.Zone) + " AS DATE) - DATE '1970-01-01')"
+		c.sql = clock.DayNumber(d.Reading.Zone)
 	}
 }
 

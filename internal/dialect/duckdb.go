@@ -1,0 +1,55 @@
+package dialect
+
+import "math"
+
+// DuckDB is the embedded engine's dialect.
+var DuckDB = &Dialect{
+	Name:       "DuckDB",
+	MaxColumns: math.MaxInt32, MaxBytes: math.MaxInt32,
+	HasAsOfJoin: true, HasInfinity: true,
+
+	Quotient:   "(%[1]v // %[2]v)",
+	Remainder:  "(%[1]s %% %[2]s)",
+	Round:      "round(%[1]s, %[2]s)",
+	SquareRoot: "sqrt(%[1]s)",
+	IsFinite:   "isfinite(%[1]s)",
+	Least:      "least(%[1]s)",
+	Greatest:   "greatest(%[1]s)",
+
+	Bytewise:  "%[1]s",
+	Lower:     "lower(%[1]s)",
+	Upper:     "upper(%[1]s)",
+	Concat:    "concat(%[1]s)",
+	Left:      "left(%[1]s, %[2]s)",
+	Right:     "right(%[1]s, %[2]s)",
+	Substring: "substr(%[1]s, %[2]s, %[3]s)",
+	SplitPart: "split_part(%[1]s, %[2]s, %[3]s)",
+	Replace:   "replace(%[1]s, %[2]s, %[3]s)",
+	Matches:   "regexp_matches(%[1]s, '%[2]s')",
+	KeepGroup: `regexp_replace(%[1]s, '%[2]s', '\1')`,
+	Label:     `regexp_replace(CAST(%[1]s AS VARCHAR), '` + trailingZeros + `', '\1')`,
+	TryCast:   "TRY_CAST(%[1]s AS %[2]s)",
+	TimeText:  "%[1]s",
+	Digest:    "CAST('0x' || left(md5(%[1]s), 8) AS BIGINT)",
+
+	InstantType:    "TIMESTAMPTZ",
+	InstantLiteral: "TIMESTAMPTZ '%[1]s'", // the engine's own zone is UTC
+	Coarsen:        "CAST(%[1]s AS TIMESTAMP)",
+	Instant:        "timezone(%[2]s, %[1]s)",
+	Wall:           "timezone(%[2]s, %[1]s)",
+	WallInUTC:      "make_timestamp(epoch_us(%[1]s))",
+	Micros:         "epoch_us(%[1]s)",
+	DaysBetween:    "(%[1]s - %[2]s)",
+	AddDays:        "(%[1]s + %[2]s)",
+	Seconds:        "epoch(%[1]s)",
+	DatePart:       "date_part('%[1]s', %[2]s)",
+
+	Percentile:      "quantile_cont(%[1]s, CAST(%[2]s AS DOUBLE))",
+	RoughPercentile: "approx_quantile(%[1]s, %[2]s)",
+	RoughDistinct:   "approx_count_distinct(%[1]s)",
+	Evaluate:        "bit_xor(hash(%[1]s))",
+	Fail:            "error(%[1]s)",
+	Series:          "unnest(generate_series(%[1]s, %[2]s))",
+	Element:         "CAST(string_split('%[1]s', ',') AS INTEGER[])[%[2]s]",
+	Inline:          "AS NOT MATERIALIZED",
+}
