@@ -16,9 +16,12 @@ import (
 	"github.com/noctua-metrics/noctua/internal/fixture"
 )
 
+// noctua is the program that scripts run.
+var noctua = cli.Run
+
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"noctua": func() { os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) },
+		"noctua": func() { os.Exit(noctua(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) },
 	})
 }
 
@@ -28,24 +31,28 @@ func TestMain(m *testing.M) {
 //	fields PATH NAME VALUE…         the same, for several fields of what is at one path
 //	status CODE ARGS…               run noctua and check its exit code
 //	[data]                          a condition: the public data sets are in $DATA
+//	[files]                         a condition: sources are files, and not a warehouse's tables
 //
 // A file NAME.parquet.sql in a script becomes NAME.parquet.
-func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script", true) }
 
-// TestSuite runs the scripts that say what metrics mean. They hold plain tables, commands and
-// expected rows, and nothing that depends on the engine.
-func TestSuite(t *testing.T) { runScripts(t, "testdata/suite") }
+// TestSuite runs the scripts that say what metrics, reports and scorecards mean. They hold plain tables,
+// commands and expected rows, and nothing that depends on the engine.
+func TestSuite(t *testing.T) { runScripts(t, "testdata/suite", true) }
 
-func runScripts(t *testing.T, dir string) {
+func runScripts(t *testing.T, dir string, onFiles bool, setUp ...func(*testscript.Env)) {
 	data, hasData := fixture.PublicData()
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DATA", data)
 			env.Setenv("NOCTUA_NOW", fixture.Now.Format(time.RFC3339))
+			for _, more := range setUp {
+				more(env)
+			}
 			return fixture.MakeParquet(env.WorkDir)
 		},
-		Condition: func(name string) (bool, error) { return name == "data" && hasData, nil },
+		Condition: func(name string) (bool, error) { return name == "data" && hasData || name == "files" && onFiles, nil },
 		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"json": checkJSON, "fields": checkFields, "status": checkStatus},
 	})
 }
