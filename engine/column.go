@@ -41,7 +41,7 @@ func (r reading) with(alias string) (string, error) { return withAlias(r.sql, al
 
 // Value returns the column for use in an expression.
 func (c *Column) Value(alias string) expr.Value {
-	return expr.Value{Type: c.Type, Read: func(t expr.Type) (string, error) {
+	return expr.Value{Type: c.Type, Whole: c.IsInteger(), Read: func(t expr.Type) (string, error) {
 		if c.fault != nil {
 			return "", c.fault
 		}

@@ -37,6 +37,8 @@ func (t Type) SQLName() string { return sqlTypes[t] }
 // Value is a typed piece of SQL.
 type Value struct {
 	Type Type
+	// Whole is set for a number of a type that has no fractions.
+	Whole bool
 	// Read, if set, prints the value as a type that its use asks for, as a column of a text file or
 	// a quoted literal can be. It returns "" for a type that it has no reading of.
 	Read func(Type) (string, error)
@@ -54,7 +56,7 @@ func (v Value) Map(wrap func(sql string) string) Value {
 	if v.Read == nil {
 		return SQL(v.Type, wrap(v.sql))
 	}
-	return Value{Type: v.Type, Read: func(t Type) (string, error) {
+	return Value{Type: v.Type, Whole: v.Whole, Read: func(t Type) (string, error) {
 		sql, err := v.Read(t)
 		if sql == "" || err != nil {
 			return "", err
@@ -96,7 +98,7 @@ func (v Value) Label(d *dialect.Dialect) (string, error) {
 		return sql, err
 	}
 	sql, err := v.As(v.Type)
-	if v.Type == Number || v.Type == Timestamp {
+	if v.Type == Number && !v.Whole || v.Type == Timestamp {
 		return d.Label.Of(sql), err
 	}
 	return "CAST(" + sql + " AS VARCHAR)", err
