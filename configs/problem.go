@@ -48,6 +48,10 @@ func (t Text) Problem(offset int, message, hint string) *Problem {
 		hide := strings.NewReplacer(t.Value, "(hidden)")
 		offset, message, hint = -1, hide.Replace(message), hide.Replace(hint)
 	}
+	safe := withoutSecrets(t.Value)
+	if safe != t.Value { // a line that does not parse, or a URL under another key
+		message, hint = strings.ReplaceAll(message, t.Value, safe), strings.ReplaceAll(hint, t.Value, safe)
+	}
 	p := &Problem{At: t.At, Message: joinParts(t.Owner, message), Hint: hint}
 	if offset < 0 {
 		return p
@@ -59,7 +63,9 @@ func (t Text) Problem(offset int, message, hint string) *Problem {
 	if t.At.Line > 0 && !t.rewritten {
 		p.At.Column += utf8.RuneCountInString(opened(t.quote, t.Value[:offset]))
 	}
-	p.snippet, p.caret = excerpt(t.Key, t.Value, offset)
+	if safe == t.Value {
+		p.snippet, p.caret = excerpt(t.Key, t.Value, offset)
+	}
 	return p
 }
 
@@ -101,7 +107,7 @@ func excerpt(key, value string, offset int) (line string, caret int) {
 }
 
 func shorten(text string) string {
-	count := 0
+	text, count := withoutSecrets(text), 0
 	for i := range text {
 		if count++; count > excerptReach {
 			return text[:i] + "…"

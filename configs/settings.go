@@ -3,7 +3,6 @@ package configs
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // so that zones work on a machine that has no database of them
@@ -112,16 +111,4 @@ func (v value) zone(fallback *time.Location) *time.Location {
 	}
 	v.fault(t, 0, fmt.Sprintf("unknown time zone %q", shorten(name)), hint)
 	return fallback
-}
-
-func (v value) engine() Text {
-	t := v.text()
-	t = t.with(strings.TrimSpace(t.Value))
-	if !t.IsSet() || fold(t.Value) == "duckdb" {
-		return Text{}
-	}
-	if scheme, _, found := strings.Cut(fold(t.Value), "://"); !found || !slices.Contains([]string{"trino", "postgres", "postgresql"}, scheme) {
-		v.faultAt(t.At, "`engine` is not a warehouse's URL", "start it with trino:// or postgres://, or leave it out for the embedded DuckDB")
-	}
-	return t
 }

@@ -3,9 +3,11 @@ package configs
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +21,18 @@ type Snapshot struct {
 	Files map[string][]byte `json:"files"`
 	// Includes holds the files that each pattern matched, by the including file's name and the pattern.
 	Includes map[string][]string `json:"includes"`
+}
+
+var comment = regexp.MustCompile(`(?:^|\s)#[^\r\n]*`)
+
+// MarshalJSON leaves out the secrets of URLs in comments. A sound project's settings hold none.
+func (s Snapshot) MarshalJSON() ([]byte, error) {
+	type plain Snapshot
+	stored := plain{Files: map[string][]byte{}, Includes: s.Includes}
+	for name, data := range s.Files {
+		stored.Files[name] = comment.ReplaceAllFunc(data, func(text []byte) []byte { return []byte(withoutSecrets(string(text))) })
+	}
+	return json.Marshal(stored)
 }
 
 // Restore loads a project from a snapshot, whatever its files hold now.

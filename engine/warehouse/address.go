@@ -198,7 +198,7 @@ func (a *address) secret(name string) (string, error) {
 	if path == "" {
 		return a.options[name], nil
 	}
-	content, err := os.ReadFile(path) //nolint:gosec // the project's own setting
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return "", &Error{kind: ErrSignIn, message: fmt.Sprintf("cannot read the %s_file: %v", name, innermost(err)), fix: "check its path in `engine`"}
 	}

@@ -94,15 +94,24 @@ func (w *Warehouse) explain(err error) *Error {
 	case errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(tls.RecordHeaderError)) || reason == "server refused TLS connection":
 		reason, fault.fix = "it does not offer TLS", "turn TLS on there or, on a network that you trust, add sslmode=disable to `engine`"
 	case errors.As(err, &timeout) && timeout.Timeout():
-		reason, fault.fix = "no answer in "+a.connectTimeout.String(), "check the host and port in `engine`, or raise its connect_timeout"
+		reason, fault.fix = "it did not answer in time", "check the host and port in `engine`, or raise its connect_timeout"
 	case isNetwork && operation.Op == "dial":
 		fault.passing = w.isUp.Load()
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
+	case errors.Is(err, io.EOF) || reason == "http: server closed idle connection" || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
 		errors.Is(err, syscall.ECONNRESET) || isNetwork && (operation.Op == "read" || operation.Op == "write"):
 		reason, fault.passing = "the connection was lost", true
 	}
 	fault.message = fmt.Sprintf("cannot reach %s at %s: %s", a.product.name, a.hostPort(), a.hide(reason))
 	return fault
+}
+
+// brief keeps both ends of a server's message, which may quote a whole statement.
+func brief(message string) string {
+	const end = 1000
+	if len(message) <= 2*end {
+		return message
+	}
+	return strings.ToValidUTF8(message[:end]+" … "+message[len(message)-end:], "")
 }
 
 // innermost returns the first cause of an error, which leaves out the libraries' addresses and prefixes.
@@ -113,7 +122,8 @@ func innermost(err error) error {
 		case interface{ Unwrap() error }:
 			cause = wrapper.Unwrap()
 		case interface{ Unwrap() []error }:
-			cause = wrapper.Unwrap()[0]
+			causes := wrapper.Unwrap() // of each way to connect, in the order tried
+			cause = causes[len(causes)-1]
 		}
 		if cause == nil {
 			return err

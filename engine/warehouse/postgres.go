@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,6 +28,15 @@ type postgres struct {
 }
 
 func openPostgres(a *address, m *meter) (driver, error) {
+	config, err := postgresConfig(a)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	return &postgres{address: a, meter: m, pool: pool, settings: postgresSettings(a)}, err
+}
+
+func postgresConfig(a *address) (*pgxpool.Config, error) {
 	a.port = cmp.Or(a.port, "5432")
 	mode := a.sslMode("prefer")
 	options := url.Values{"sslmode": {mode}, "application_name": {"noctua"}, "client_encoding": {"UTF8"}}
@@ -41,7 +51,7 @@ func openPostgres(a *address, m *meter) (driver, error) {
 		_, reason, _ := strings.Cut(err.Error(), "`: ")
 		return nil, fmt.Errorf("the URL's options cannot be used: %s", reason)
 	}
-	config.MaxConns = int32(a.maxQueries) //nolint:gosec // at most 256
+	config.MaxConns = int32(a.maxQueries)
 	config.MaxConnIdleTime = 5 * time.Minute
 	config.ConnConfig.ConnectTimeout = a.connectTimeout
 	config.ConnConfig.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
@@ -53,8 +63,7 @@ func openPostgres(a *address, m *meter) (driver, error) {
 		config.Password = cmp.Or(password, config.Password)
 		return err
 	}
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &postgres{address: a, meter: m, pool: pool, settings: postgresSettings(a)}, err
+	return config, nil
 }
 
 // postgresSettings returns a query that sets all that results depend on, for one transaction.
@@ -90,7 +99,7 @@ func (p *postgres) transact(ctx context.Context, begin string, statements []stri
 	}
 	defer conn.Release() // which drops a connection that a failure left inside its transaction
 	var batch pgconn.Batch
-	for _, sql := range append(append([]string{begin, p.settings}, statements...), end) {
+	for _, sql := range slices.Concat([]string{begin, p.settings}, statements, []string{end}) {
 		batch.ExecParams(sql, nil, nil, nil, nil)
 	}
 	p.meter.queries.Add(int64(len(statements)))
@@ -245,12 +254,21 @@ func (p *postgres) explain(err error) *Error {
 	if !listed {
 		fault = postgresFaults[server.Code[:min(2, len(server.Code))]]
 	}
-	if server.Code == "57014" && strings.Contains(server.Message, "timeout") { // the code also stands for a cancellation
+	message := server.Message
+	switch {
+	case errors.As(err, new(*pgconn.ConnectError)):
+		if server.Code == "08P01" { // PgBouncer's code for everything
+			fault = Error{kind: ErrUnreachable}
+			if strings.Contains(message, "authentication failed") {
+				fault.kind = ErrSignIn
+			}
+		}
+		message = p.address.hide(message)
+	case server.Code == "57014" && strings.Contains(message, "timeout"): // the code also stands for a cancellation
 		fault.kind = ErrTimeout
+	case server.Code == "42601" && strings.HasPrefix(message, "memory exhausted"): // the parser's limit on nesting
+		fault.kind = ErrTooComplex
 	}
-	fault.Code, fault.message = server.Code, "PostgreSQL: "+server.Message
-	if errors.As(err, new(*pgconn.ConnectError)) {
-		fault.message = "PostgreSQL: " + p.address.hide(server.Message)
-	}
+	fault.Code, fault.message = server.Code, "PostgreSQL: "+brief(message)
 	return &fault
 }

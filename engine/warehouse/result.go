@@ -81,7 +81,7 @@ func (r *result) add(column int, value any) error {
 	case *array.Date32Builder:
 		var day time.Time
 		day, ok = value.(time.Time)
-		b.Append(arrow.Date32(day.Unix() / (24 * 60 * 60))) //nolint:gosec // both engines' dates fit
+		b.Append(arrow.Date32(day.Unix() / (24 * 60 * 60)))
 	case *array.TimestampBuilder:
 		var instant time.Time
 		instant, ok = value.(time.Time)
@@ -94,7 +94,10 @@ func (r *result) add(column int, value any) error {
 	}
 	if !ok {
 		field := r.fields[column]
-		return &Error{message: fmt.Sprintf("column %q of the result holds %.40q, which cannot be read as %s", field.Name, fmt.Sprint(value), field.Type), fix: "correct it or filter it out"}
+		return &Error{
+			message: fmt.Sprintf("column %q of the result holds the %s %.40q, which Noctua cannot read", field.Name, field.Type, fmt.Sprint(value)),
+			fix:     "cast it to text, or filter it out",
+		}
 	}
 	return nil
 }

@@ -45,9 +45,8 @@ func openTrino(a *address, m *meter) (driver, error) {
 	t := &trino{address: a, meter: m, config: client.Config{
 		ServerURI: scheme + "://" + a.hostPort(), Catalog: a.pathPart(0), Schema: a.pathPart(1),
 		Source: cmp.Or(a.options["source"], "noctua"), TimeZone: "UTC", Language: "en-US",
-		SessionProperties: map[string]string{},
-		// A page can be asked for again, which saves a long query from one lost packet.
-		RequestRetryMaxAttempts: new(3),
+		SessionProperties:       map[string]string{},
+		RequestRetryMaxAttempts: new(1), // trinoWatch asks for a page again, and run for a whole query
 	}}
 	if tags := a.options["client_tags"]; tags != "" {
 		t.config.ClientTags = strings.Split(tags, ",")
@@ -68,7 +67,7 @@ func trinoTransport(a *address, mode string) (*http.Transport, error) {
 		SSLClientCertPath: a.options["sslcert"], SSLClientKeyPath: a.options["sslkey"],
 	}
 	if path := a.options["sslrootcert"]; path != "" && path != "system" {
-		authorities, err := os.ReadFile(path) //nolint:gosec // the project's own setting
+		authorities, err := os.ReadFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("the URL's sslrootcert cannot be read: %w", err)
 		}
@@ -84,7 +83,9 @@ func trinoTransport(a *address, mode string) (*http.Transport, error) {
 	return &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: a.connectTimeout}).DialContext,
 		TLSClientConfig: config, TLSHandshakeTimeout: a.connectTimeout,
-		MaxIdleConnsPerHost: a.maxQueries, IdleConnTimeout: time.Minute,
+		// A sound coordinator answers within a second or two, whether or not it has rows yet.
+		ResponseHeaderTimeout: 6 * a.connectTimeout,
+		MaxIdleConnsPerHost:   a.maxQueries, IdleConnTimeout: time.Minute,
 	}, nil
 }
 
@@ -106,9 +107,8 @@ func (t *trino) send(ctx context.Context, statement string, read func(*sql.Rows,
 		return &Error{message: t.address.hide(err.Error()), fix: "correct it in `engine`"}
 	}
 	db := sql.OpenDB(connector)
-	defer db.Close()
+	defer db.Close() //nolint:errcheck // it holds no connection
 
-	t.meter.queries.Add(1)
 	defer watch.settle(ctx, t.meter)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -116,7 +116,7 @@ func (t *trino) send(ctx context.Context, statement string, read func(*sql.Rows,
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
+	defer rows.Close() //nolint:errcheck // rows.Err has the same error
 	if read != nil {
 		if err := read(rows, watch.fields()); err != nil {
 			stop()
@@ -140,6 +140,12 @@ func (t *trino) query(ctx context.Context, statement string, into *result) error
 				return err
 			}
 			for i, value := range values {
+				if instant, ok := value.(time.Time); ok && isRepeatedTime(instant) {
+					return &Error{
+						message: fmt.Sprintf("column %q of the result holds a time that came twice in %s, and Trino does not say which", fields[i].Name, instant.Location()),
+						fix:     "select it AT TIME ZONE 'UTC'",
+					}
+				}
 				if err := into.add(i, value); err != nil {
 					return err
 				}
@@ -150,6 +156,18 @@ func (t *trino) query(ctx context.Context, statement string, into *result) error
 		}
 		return nil
 	})
+}
+
+// isRepeatedTime reports whether a change of the zone's clocks gave another instant the same local time.
+func isRepeatedTime(instant time.Time) bool {
+	_, offset := instant.Zone()
+	for _, nearby := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, other := instant.Add(nearby).Zone()
+		if _, there := instant.Add(time.Duration(offset-other) * time.Second).Zone(); other != offset && there == other {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *trino) describe(ctx context.Context, query string) (described []Field, err error) {
@@ -195,35 +213,47 @@ func trinoType(name string) string {
 // trinoFaults is keyed by the names in Trino's StandardErrorCode.
 var trinoFaults = func() map[string]Error {
 	faults := map[string]Error{}
-	for names, fault := range map[string]Error{
-		"TABLE_NOT_FOUND SCHEMA_NOT_FOUND CATALOG_NOT_FOUND":                             {kind: ErrNotFound},
-		"MISSING_SCHEMA_NAME MISSING_CATALOG_NAME":                                       {kind: ErrNotFound, fix: "write the table as catalog.schema.table, or end `engine` with /catalog/schema"},
-		"PERMISSION_DENIED":                                                              {kind: ErrPermission},
-		"READ_ONLY_VIOLATION":                                                            {kind: ErrReadOnly},
-		"EXCEEDED_TIME_LIMIT EXCEEDED_CPU_LIMIT":                                         {kind: ErrTimeout},
-		"EXCEEDED_GLOBAL_MEMORY_LIMIT EXCEEDED_LOCAL_MEMORY_LIMIT CLUSTER_OUT_OF_MEMORY": {kind: ErrOutOfMemory},
-		"QUERY_TEXT_TOO_LARGE QUERY_HAS_TOO_MANY_STAGES TOO_MANY_ARGUMENTS TOO_MANY_GROUPING_SETS COMPILER_ERROR":                    {kind: ErrTooComplex},
-		"QUERY_EXCEEDED_COMPILER_LIMIT OPTIMIZER_TIMEOUT":                                                                            {kind: ErrTooComplex},
-		"QUERY_QUEUE_FULL NO_NODES_AVAILABLE TOO_MANY_REQUESTS_FAILED REMOTE_TASK_ERROR REMOTE_TASK_MISMATCH REMOTE_TASK_FAILED":     {kind: ErrBusy, passing: true},
-		"REMOTE_HOST_GONE PAGE_TRANSPORT_ERROR PAGE_TRANSPORT_TIMEOUT ABANDONED_TASK ABANDONED_QUERY GENERIC_INSUFFICIENT_RESOURCES": {kind: ErrBusy, passing: true},
-		"SERVER_STARTING_UP SERVER_SHUTTING_DOWN":                                                                                    {kind: ErrUnreachable, passing: true},
-	} {
-		for name := range strings.FieldsSeq(names) {
+	add := func(fault Error, names ...string) {
+		for _, name := range names {
 			faults[name] = fault
 		}
 	}
+	add(Error{kind: ErrNotFound}, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND")
+	add(Error{kind: ErrNotFound, fix: "write the table as catalog.schema.table, or end `engine` with /catalog/schema"},
+		"MISSING_SCHEMA_NAME", "MISSING_CATALOG_NAME")
+	add(Error{fix: "correct the option that starts with session. in `engine`"}, "INVALID_SESSION_PROPERTY")
+	add(Error{kind: ErrPermission}, "PERMISSION_DENIED")
+	add(Error{kind: ErrReadOnly}, "READ_ONLY_VIOLATION")
+	add(Error{kind: ErrTimeout}, "EXCEEDED_TIME_LIMIT", "EXCEEDED_CPU_LIMIT")
+	add(Error{kind: ErrOutOfMemory},
+		"EXCEEDED_GLOBAL_MEMORY_LIMIT", "EXCEEDED_LOCAL_MEMORY_LIMIT", "EXCEEDED_FUNCTION_MEMORY_LIMIT", "CLUSTER_OUT_OF_MEMORY")
+	add(Error{kind: ErrTooComplex},
+		"QUERY_TEXT_TOO_LARGE", "QUERY_HAS_TOO_MANY_STAGES", "TOO_MANY_ARGUMENTS", "TOO_MANY_GROUPING_SETS",
+		"COMPILER_ERROR", "STACK_OVERFLOW", "OPTIMIZER_TIMEOUT")
+	add(Error{kind: ErrBusy, passing: true},
+		"QUERY_QUEUE_FULL", "NO_NODES_AVAILABLE", "CATALOG_NOT_AVAILABLE", "TOO_MANY_REQUESTS_FAILED",
+		"REMOTE_TASK_ERROR", "REMOTE_TASK_MISMATCH", "REMOTE_TASK_FAILED", "REMOTE_HOST_GONE",
+		"PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "ABANDONED_TASK", "ABANDONED_QUERY")
+	add(Error{kind: ErrUnreachable, passing: true}, "SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN")
 	return faults
 }()
 
 func (t *trino) explain(err error) *Error {
-	if server, ok := errors.AsType[*client.ErrTrino](err); ok {
-		fault := trinoFaults[server.ErrorName]
-		if strings.Contains(server.Message, "statement is too large") { // a stack overflow, under several names
-			fault = Error{kind: ErrTooComplex}
+	server, ok := errors.AsType[*client.ErrTrino](err)
+	if !ok {
+		if errors.As(err, new(*url.Error)) {
+			return nil
 		}
-		message, _, _ := strings.Cut(server.Message, "\n\tat ")
-		fault.Code, fault.message = server.ErrorName, "Trino: "+cmp.Or(message, server.ErrorName)
-		return &fault
+		return &Error{message: "cannot read Trino's answer: " + brief(t.address.hide(err.Error()))}
 	}
-	return nil
+	fault := trinoFaults[server.ErrorName]
+	switch says := func(words string) bool { return strings.Contains(server.Message, words) }; {
+	case says("statement is too large"): // a stack overflow, under several names
+		fault = Error{kind: ErrTooComplex}
+	case server.ErrorName == "GENERIC_INSUFFICIENT_RESOURCES" && says("worker nodes"):
+		fault = Error{kind: ErrBusy, passing: true}
+	}
+	message, _, _ := strings.Cut(server.Message, "\n\tat ") // a Java trace
+	fault.Code, fault.message = server.ErrorName, "Trino: "+brief(cmp.Or(message, server.ErrorName))
+	return &fault
 }

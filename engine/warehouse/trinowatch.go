@@ -3,14 +3,21 @@ package warehouse
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
+)
+
+const (
+	pageAttempts = 3
+	pagePause    = 100 * time.Millisecond
 )
 
 // trinoWatch carries the requests of one statement and reads the answers on their way to the client
@@ -35,21 +42,32 @@ func (w *trinoWatch) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	// Rows come in the answers themselves, and not by way of an object store.
 	request.Header.Del("X-Trino-Query-Data-Encoding")
+	for attempt := 1; ; attempt++ {
+		response, err := w.fetch(request)
+		fault, isRefusal := errors.AsType[*Error](err)
+		// The same page may be asked for twice, which saves a long query from one lost connection.
+		if err == nil || request.Method != http.MethodGet || isRefusal && !fault.passing ||
+			attempt == pageAttempts || !sleep(request.Context(), time.Duration(attempt)*pagePause) {
+			return response, err
+		}
+	}
+}
+
+func (w *trinoWatch) fetch(request *http.Request) (*http.Response, error) {
 	response, err := w.send(request)
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
+	defer response.Body.Close() //nolint:errcheck // it has been read
 	page, err := io.ReadAll(io.LimitReader(response.Body, resultLimit))
 	if err != nil {
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK || !gjson.GetBytes(page, "id").Exists() {
-		return nil, w.refusal(request, response, page)
+		return nil, w.refusal(request, response.StatusCode, page)
 	}
 	w.read(request, page)
-	response.Body = io.NopCloser(bytes.NewReader(page))
-	return response, nil
+	return &http.Response{StatusCode: http.StatusOK, Header: response.Header, Body: io.NopCloser(bytes.NewReader(page))}, nil
 }
 
 // send keeps to the URL's server. A coordinator behind a proxy may name itself by another address or
@@ -78,8 +96,7 @@ func (w *trinoWatch) read(request *http.Request, page []byte) {
 
 // refusal explains an answer that is no page of a query. It leaves the body out, since a proxy's may
 // repeat the request's headers.
-func (w *trinoWatch) refusal(request *http.Request, response *http.Response, body []byte) *Error {
-	status := response.StatusCode
+func (w *trinoWatch) refusal(request *http.Request, status int, body []byte) *Error {
 	fault := &Error{kind: ErrUnreachable, message: fmt.Sprintf("Trino at %s answered %d %s", w.server.Host, status, http.StatusText(status))}
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
@@ -122,6 +139,9 @@ func (w *trinoWatch) checkFinished() error {
 func (w *trinoWatch) settle(ctx context.Context, m *meter) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.header != nil {
+		m.queries.Add(1)
+	}
 	m.rows.Add(w.rows)
 	m.bytes.Add(w.bytes)
 	if w.next == "" {

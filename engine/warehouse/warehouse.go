@@ -169,7 +169,7 @@ func (w *Warehouse) run(caller context.Context, retries int, attempt func(contex
 			return w.address.timedOut()
 		}
 		fault := w.explain(err)
-		if !fault.passing || attempts > retries || !sleep(ctx, pause*3/4+rand.N(pause/2)) { //nolint:gosec // jitter
+		if !fault.passing || attempts > retries || !sleep(ctx, pause*3/4+rand.N(pause/2)) {
 			if caller.Err() != nil {
 				return caller.Err()
 			}
