@@ -14,7 +14,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -93,6 +92,9 @@ func postgresSettings(a *address) string {
 // transact sends a whole transaction in one round trip, and calls read for each statement's result.
 // The server takes each string as one statement, and no library looks inside it.
 func (p *postgres) transact(ctx context.Context, begin string, statements []string, end string, read func(*pgconn.ResultReader) error) error {
+	if strings.ContainsRune(strings.Join(statements, ""), 0) { // the protocol would end the statement there
+		return &Error{message: "PostgreSQL's text cannot hold the character U+0000", fix: "take it out of the query"}
+	}
 	conn, err := p.pool.Acquire(ctx)
 	if err != nil {
 		return err
@@ -173,51 +175,6 @@ func (p *postgres) describe(ctx context.Context, query string) ([]Field, error) 
 
 func (p *postgres) exec(ctx context.Context, statements []string) error {
 	return p.transact(ctx, "BEGIN", statements, "COMMIT", nil)
-}
-
-var postgresTypes = map[uint32]string{
-	pgtype.Int8OID: "BIGINT", pgtype.Int4OID: "INTEGER", pgtype.Int2OID: "SMALLINT",
-	pgtype.NumericOID: "DECIMAL", pgtype.Float4OID: "FLOAT", pgtype.Float8OID: "DOUBLE", pgtype.BoolOID: "BOOLEAN",
-	pgtype.DateOID: "DATE", pgtype.TimestampOID: "TIMESTAMP", pgtype.TimestamptzOID: "TIMESTAMP WITH TIME ZONE",
-	pgtype.IntervalOID: "INTERVAL", pgtype.TextOID: "VARCHAR", pgtype.VarcharOID: "VARCHAR", pgtype.BPCharOID: "CHAR",
-}
-
-// postgresFields leaves the Type empty where only the server's catalog knows it.
-func postgresFields(columns []pgconn.FieldDescription) []Field {
-	fields := make([]Field, len(columns))
-	for i, column := range columns {
-		fields[i] = Field{column.Name, postgresTypes[column.DataTypeOID]}
-		if modifier := column.TypeModifier - 4; column.DataTypeOID == pgtype.NumericOID && modifier >= 0 {
-			// The scale is the low 11 bits, signed. A negative one rounds to tens or more.
-			precision, scale := modifier>>16, modifier<<21>>21
-			fields[i].Type = fmt.Sprintf("DECIMAL(%d,%d)", max(precision-min(scale, 0), scale), max(scale, 0))
-		}
-	}
-	return fields
-}
-
-var postgresTimeLayouts = map[uint32]string{
-	pgtype.DateOID: time.DateOnly, pgtype.TimestampOID: time.DateTime, pgtype.TimestamptzOID: time.DateTime + "-07",
-}
-
-// postgresValue returns a value for result.add. What it cannot read, such as an infinite date, stays text.
-func postgresValue(oid uint32, text []byte) any {
-	if text == nil {
-		return nil
-	}
-	switch oid {
-	case pgtype.Int8OID, pgtype.Int4OID, pgtype.Int2OID:
-		if whole, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-			return whole
-		}
-	case pgtype.BoolOID:
-		return string(text) == "t"
-	case pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID:
-		if instant, err := time.Parse(postgresTimeLayouts[oid], string(text)); err == nil {
-			return instant
-		}
-	}
-	return string(text)
 }
 
 // postgresFaults is keyed by SQLSTATE, or by the two characters of its class.

@@ -62,6 +62,7 @@ func TestPostgresThatCannotBeReached(t *testing.T) {
 	hangsUp := mockPostgres(t, func(*pgproto3.Backend, net.Conn) {})
 	wantFault(t, open(t, "postgres://ann:opensesame@"+hangsUp), "SELECT 1", ErrUnreachable, "the connection was lost (tried 4 times)")
 	wantFault(t, open(t, "postgres://ann:opensesame@"+hangsUp+"?sslmode=verify-full"), "SELECT 1", ErrUnreachable, "does not offer TLS")
+	wantFault(t, open(t, "postgres://ann@"+hangsUp), "SELECT '\x00'", nil, "U+0000")
 	silent := mockPostgres(t, func(_ *pgproto3.Backend, conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
 	wantFault(t, open(t, "postgres://ann@"+silent+"?connect_timeout=100ms"), "SELECT 1", ErrUnreachable, "did not answer in time; check")
 }
