@@ -45,10 +45,10 @@ func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
 	var err error
 	switch {
 	case c.fault != nil:
-		return Clock{}, c.fault
+		return Clock{}, c.blame(c.fault)
 	case clock.SQL != "":
 	case c.stored == "":
-		return Clock{}, c.readings[expr.Date].fault
+		return Clock{}, c.blame(c.readings[expr.Date].fault)
 	case c.Type == expr.Text:
 		if clock, err = c.isoClock(ctx); err != nil {
 			return Clock{}, err

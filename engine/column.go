@@ -43,9 +43,10 @@ func (r reading) with(alias string) (string, error) { return withAlias(r.sql, al
 func (c *Column) Value(alias string) expr.Value {
 	return expr.Value{Type: c.Type, Whole: c.IsInteger(), Read: func(t expr.Type) (string, error) {
 		if c.fault != nil {
-			return "", c.fault
+			return "", c.blame(c.fault)
 		}
-		return c.readings[t].with(alias)
+		sql, err := c.readings[t].with(alias)
+		return sql, c.blame(err)
 	}}
 }
 
@@ -88,7 +89,7 @@ func (c *Column) natural(alias string) (string, error) {
 // ID returns the column as a subject's id.
 func (c *Column) ID(alias string) (ID, error) {
 	sql, err := c.id.with(alias)
-	return ID{SQL: sql, Integer: c.integerID}, cmp.Or(c.fault, err)
+	return ID{SQL: sql, Integer: c.integerID}, c.blame(cmp.Or(c.fault, err))
 }
 
 // MayBeInfinite reports whether the column is of a type of time that has infinities.

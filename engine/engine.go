@@ -42,6 +42,8 @@ type Options struct {
 	Progress Progress
 	// Opening, if set, hears of files before they are read, from any goroutine.
 	Opening func(Files)
+	// Failing, if set, hears of each failure on a warehouse, where nothing tells when it has been mended.
+	Failing func()
 }
 
 // Progress reports that done of a task's total units are finished. A total of 0 is unknown.
@@ -59,6 +61,7 @@ type Engine struct {
 	spillDir string
 	tidied   sync.Once
 	guards   sync.Map // by the message that each raises
+	named    sync.Map // the tables that are sources
 }
 
 // Open starts an engine.
@@ -140,7 +143,7 @@ func (e *Engine) Progress(task string, done, total int64) { e.options.Progress(t
 
 // Query streams a query's rows in order. A batch is valid only until each returns.
 func (e *Engine) Query(ctx context.Context, sql string, each func(arrow.RecordBatch) error) error {
-	return e.explain(ctx, e.backend.Query(ctx, sql, each))
+	return e.explain(ctx, sql, e.backend.Query(ctx, sql, each))
 }
 
 // Consumer takes the batches of one thread of a scan. A batch is valid only until it returns.
@@ -153,7 +156,7 @@ func (e *Engine) Scan(ctx context.Context, columns []string, from string, newCon
 	if !e.IsEmbedded() {
 		return errors.New("internal error: rows must not leave a warehouse")
 	}
-	return e.explain(ctx, e.db.Scan(ctx, columns, from, newConsumer))
+	return e.explain(ctx, strings.Join(columns, ", ")+" FROM "+from, e.db.Scan(ctx, columns, from, newConsumer))
 }
 
 // Identifier quotes a name for SQL.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"os"
@@ -41,4 +42,22 @@ func Remember[T any](ctx context.Context, sql string, tables []*Table, compute f
 		e.tidied.Do(func() { e.removeStale(factEnding, factEnding) })
 	}
 	return fact, err
+}
+
+// Keep stores a small value under a key for as long as the cache lasts, whatever becomes of the data.
+func (e *Engine) Keep(ctx context.Context, key string, value any) {
+	stored, err := json.Marshal(value)
+	if had, _ := os.ReadFile(e.keptPath(key)); err == nil && !bytes.Equal(had, stored) {
+		_ = cache.WriteScrap(ctx, e.keptPath(key), stored) // whoever recalls it can do without
+	}
+}
+
+// Recall reads what Keep stored into value, and reports whether there was anything.
+func (e *Engine) Recall(key string, value any) bool {
+	stored, err := os.ReadFile(e.keptPath(key))
+	return err == nil && json.Unmarshal(stored, value) == nil
+}
+
+func (e *Engine) keptPath(key string) string {
+	return filepath.Join(e.options.CacheDir, cache.Key(key)+".kept")
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -48,35 +48,53 @@ var ErrMemory = errors.New("the query needs more memory than it may use; ask for
 // duckNoise is what DuckDB puts around a message: its class, and an excerpt of SQL that the user never wrote.
 var duckNoise = regexp.MustCompile(`(?s)^[A-Za-z ]+ Error: |\n+LINE \d+:.*$`)
 
-// explain turns an error from the backend into one for the user.
-func (e *Engine) explain(ctx context.Context, err error) error {
+// explain turns an error from the backend, in running a statement, into one for the user.
+func (e *Engine) explain(ctx context.Context, statement string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case !e.IsEmbedded():
-		return cmp.Or(e.tripped(ctx, err.Error()), err)
-	case !duckNoise.MatchString(err.Error()):
+	case errors.Is(err, warehouse.ErrTooComplex):
+		return err // its parts may run
+	case errors.As(err, new(*warehouse.Error)):
+		e.noteFailure()
+	case !e.IsEmbedded() || !duckNoise.MatchString(err.Error()):
 		return err
 	case strings.HasPrefix(err.Error(), "Out of Memory"):
 		return ErrMemory
+	default:
+		err = errors.New(duckNoise.ReplaceAllString(err.Error(), ""))
 	}
-	message := duckNoise.ReplaceAllString(err.Error(), "")
-	return cmp.Or(e.tripped(ctx, message), errors.New(strings.ReplaceAll(message, e.options.Dir+string(filepath.Separator), "")))
+	if ctx.Value(searching{}) == nil && !e.IsOwn(ctx, err) {
+		ctx = context.WithValue(ctx, searching{}, true)
+		if fault := e.tripped(ctx, statement, err.Error()); fault != nil {
+			return fault
+		}
+		if fault := e.findCulprit(ctx, statement); fault != nil {
+			return fault
+		}
+	}
+	if e.IsEmbedded() {
+		return errors.New(strings.ReplaceAll(err.Error(), e.options.Dir+string(filepath.Separator), ""))
+	}
+	return err
 }
 
 // tripped returns the fault behind a message that a guard raised.
-func (e *Engine) tripped(ctx context.Context, message string) error {
+func (e *Engine) tripped(ctx context.Context, statement, message string) error {
 	var raised string
 	for key := range e.guards.Range {
 		if own := key.(string); len(own) > len(raised) && strings.Contains(message, own) {
 			raised = own
 		}
 	}
-	// Taking the guard out ends the search if looking for the place trips it again.
-	failed, ok := e.guards.LoadAndDelete(raised)
+	found, ok := e.guards.Load(raised)
 	if !ok {
 		return nil
 	}
-	defer e.guards.Store(raised, failed)
-	return failed.(guard).locate(ctx)
+	failed := found.(guard)
+	fault := failed.locate(ctx)
+	if fault == nil || e.IsOwn(ctx, fault) {
+		return fault
+	}
+	return e.blameReader(statement, failed.column, fault)
 }

@@ -23,6 +23,7 @@ type Table struct {
 	Notes []string
 
 	engine      *Engine
+	source      string
 	sql         string
 	fingerprint func() (string, error) // nil but for files
 	// In these two, rowAlias stands for the table's alias.
@@ -70,6 +71,9 @@ func FoldName(name string) string {
 
 // OpenFiles opens Parquet where it lies, and text files and workbooks through the cache.
 func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
+	if !e.IsEmbedded() {
+		return e.sendFiles(ctx, files)
+	}
 	if e.options.Opening != nil {
 		e.options.Opening(files)
 	}
@@ -102,7 +106,7 @@ func (t *Table) describe(ctx context.Context, zone *time.Location) error {
 	for _, field := range fields {
 		t.Columns = append(t.Columns, t.typedColumn(field.Name, field.Type, zone))
 	}
-	return t.engine.explain(ctx, err)
+	return t.engine.explain(ctx, "", err)
 }
 
 func (t *Table) openParquet(ctx context.Context, files []textfile.File, options textfile.Options) error {
@@ -132,7 +136,7 @@ func (t *Table) unreadable(ctx context.Context, files []textfile.File, cause err
 	for _, file := range files {
 		err := t.engine.db.Exec(ctx, "DESCRIBE SELECT * FROM read_parquet("+expr.Quote(escapeGlob(file.Path))+")")
 		if err != nil && ctx.Err() == nil {
-			return fmt.Errorf("%s: cannot be read as Parquet; it may be cut short or still being written, so export it again\n    %w", file.Label, t.engine.explain(ctx, err))
+			return fmt.Errorf("%s: cannot be read as Parquet; it may be cut short or still being written, so export it again\n    %w", file.Label, t.engine.explain(ctx, "", err))
 		}
 	}
 	return fmt.Errorf("%s: %w", t.Label, cause)

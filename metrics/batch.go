@@ -67,10 +67,14 @@ func (b *Batch) Add(ask Ask) (*Series, error) {
 		in, err := b.plan(ask, aggregate)
 		s.inputs, faults = append(s.inputs, in), append(faults, err)
 	}
-	if err := errors.Join(faults...); err != nil || !slices.Contains(ask.Periods, AllTime) {
-		return s, err
+	err := errors.Join(faults...)
+	if err == nil && slices.Contains(ask.Periods, AllTime) {
+		err = b.compareSpans(s)
 	}
-	return s, b.compareSpans(s)
+	if spared := b.model.Spared(err); spared != nil {
+		return &Series{Ask: ask, Faults: spared}, nil
+	}
+	return s, err
 }
 
 // compareSpans notes where a formula over all time puts together sources that cover different times.

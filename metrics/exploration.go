@@ -24,6 +24,7 @@ type Exploration struct {
 	GroupTrend *Result  `json:"group_trend"`
 	OtherTrend *Result  `json:"other_trend"`
 	Notes      []string `json:"notes"`
+	Failures   Failures `json:"failures,omitempty"`
 	// Steps are the queries that were asked.
 	Steps []Step `json:"-"`
 
@@ -54,6 +55,10 @@ const ChartedGroups = 6
 // Explore answers a query whose Limit is a number of groups. Its Order is that of the table, which has
 // a row for each period where there are no groups, and with byPeriod for each period and group.
 func (m *Model) Explore(ctx context.Context, query Query, byPeriod bool) (*Exploration, error) {
+	return Retry(m, func(m *Model) (*Exploration, error) { return m.explore(ctx, query, byPeriod) })
+}
+
+func (m *Model) explore(ctx context.Context, query Query, byPeriod bool) (*Exploration, error) {
 	x := &explorer{Exploration: &Exploration{query: query, calendar: m.Project.Calendar, Notes: []string{}}, ctx: ctx, model: m}
 	overTime := query
 	overTime.By, overTime.Order, overTime.Limit = nil, nil, 0
@@ -66,6 +71,7 @@ func (m *Model) Explore(ctx context.Context, query Query, byPeriod bool) (*Explo
 		return nil, err
 	}
 	x.Total, x.table, x.metrics = total.result, total.result, total.metrics
+	x.leading = total.series[slices.IndexFunc(total.series, func(s *Series) bool { return s.Faults == nil })].Metric
 	if ranges := total.ranges; len(ranges) > 1 && ranges[1].To >= ranges[0].From {
 		x.Notes = append(x.Notes, fmt.Sprintf("Totals set %s against %s, which overlaps it. For a change from one period to the next, shorten the range.", ranges[0], ranges[1]))
 	}
@@ -92,12 +98,15 @@ type explorer struct {
 	*Exploration
 	ctx   context.Context
 	model *Model
+	// leading ranks the groups. It is the first metric that has values.
+	leading *Metric
 }
 
 func (x *explorer) ask(purpose string, query Query) (*queryPlan, error) {
 	p, err := x.model.answer(x.ctx, query)
 	if err == nil {
 		x.Steps, x.Notes = append(x.Steps, Step{purpose, query}), grid.AppendNew(x.Notes, p.result.Notes...)
+		x.Failures.Merge(p.result.Failures)
 	}
 	return p, err
 }
@@ -114,7 +123,7 @@ func (x *explorer) picking(query Query, count int, exclude bool) Query {
 
 func (x *explorer) askGroups(whole Query, byPeriod bool) error {
 	grouped := whole
-	grouped.By, grouped.Limit, grouped.Order = x.query.By, x.query.Limit, []configs.Text{{Value: "-" + x.metrics[0].Name + " desc"}}
+	grouped.By, grouped.Limit, grouped.Order = x.query.By, x.query.Limit, []configs.Text{{Value: "-" + x.leading.Name + " desc"}}
 	if !byPeriod {
 		grouped.Order = slices.Concat(x.query.Order, grouped.Order)
 	}

@@ -63,7 +63,7 @@ func (e *Exploration) Table() Table {
 	for _, metric := range e.metrics {
 		titles = append(titles, metric.Title())
 	}
-	d.Title, d.Notes = strings.Join(titles, ", "), e.Notes
+	d.Title, d.Lead, d.Notes = strings.Join(titles, ", "), e.Failures.Lead(), e.Notes
 	return Table{d, columns, e.table.Rows}
 }
 

@@ -88,7 +88,7 @@ ON a.id = b.id AND (%s) AND (length(a.place), a.place) >= (length(b.place), b.pl
 		if found.OtherPlace == found.Place { // a warehouse's rows have no places of their own
 			other = ""
 		}
-		err = fmt.Errorf("%s: %s %q has another, different row%s; source %q describes %[2]s, so %[6]s", found.Place, k.subject, found.ID, other, k.source.Name, fix)
+		err = k.tables[0].Blame(fmt.Errorf("%s: %s %q has another, different row%s; source %q describes %[2]s, so %[6]s", found.Place, k.subject, found.ID, other, k.source.Name, fix))
 	}
 	return repeats, err
 }
@@ -133,7 +133,7 @@ func (r *Rows) interval() (*interval, error) {
 	sql := fmt.Sprintf("SELECT %s FROM %s WHERE %s > %s AND %s IS NOT NULL AND %s IS NOT NULL LIMIT 1", table.Place(r.root.alias), table.From(r.root.alias), i.start, i.end, from.SQL, to.SQL)
 	place, err := fact(r.ctx, r.model, sql, []*engine.Table{table}, func(place *string, row engine.Row) { *place = row.Text(0) })
 	if err == nil && place != "" {
-		err = fmt.Errorf("%s: %s is after %s; correct the row, or leave the end blank while it still holds", place, valid.From.Value, valid.To.Value)
+		err = table.Blame(fmt.Errorf("%s: %s is after %s; correct the row, or leave the end blank while it still holds", place, valid.From.Value, valid.To.Value))
 	}
 	return i, err
 }

@@ -25,7 +25,15 @@ type Model struct {
 	// DimensionsOnly keeps a filter that is not from the YAML from naming anything but dimensions.
 	DimensionsOnly bool
 
-	whole            *Model // for names only, where Project is a part of another
+	whole *Model // for names only, where Project is a part of another
+	// These are set in the copies that Sparing and Retry make.
+	sparing bool
+	failed  []*engine.Fault
+	*learned
+}
+
+// learned is what a model knows of the definitions and the data.
+type learned struct {
 	reads            memo[*configs.Source, engine.Reads]
 	filePaths        memo[*configs.Source, map[string]bool]
 	describing       map[string][]*configs.Source // by subject
@@ -40,7 +48,7 @@ type Model struct {
 
 // NewModel returns a model that reads through the engine.
 func NewModel(project *configs.Project, e *engine.Engine, now time.Time) *Model {
-	m := &Model{Project: project, Engine: e, Now: now, describing: map[string][]*configs.Source{}}
+	m := &Model{Project: project, Engine: e, Now: now, learned: &learned{describing: map[string][]*configs.Source{}}}
 	m.targets = map[string]bool{}
 	if whole := project.Whole(); whole != project {
 		m.whole = NewModel(whole, nil, now)
@@ -79,6 +87,27 @@ func (m *Model) Table(ctx context.Context, source *configs.Source) (*engine.Tabl
 
 // table opens a source for the `sql:` sources that are waiting on it.
 func (m *Model) table(ctx context.Context, source *configs.Source, waiting []string) (*engine.Table, error) {
+	table, err := m.openSource(ctx, source, waiting)
+	if err != nil {
+		return nil, err
+	}
+	return m.withoutFailed(source, table)
+}
+
+// opened opens a source's table once. What goes wrong in that, or in reading it later, is the source's fault.
+func (m *Model) opened(ctx context.Context, source *configs.Source, open func() (*engine.Table, error)) (*engine.Table, error) {
+	return m.tables.get(source, func() (*engine.Table, error) {
+		table, err := open()
+		if err == nil {
+			table.Name(source.Name)
+		} else if SourceFaults(err) == nil && !m.Engine.IsOwn(ctx, err) {
+			err = &engine.Fault{Source: source.Name, Err: err}
+		}
+		return table, err
+	})
+}
+
+func (m *Model) openSource(ctx context.Context, source *configs.Source, waiting []string) (*engine.Table, error) {
 	if err := m.checkOpening(ctx, source); err != nil {
 		return nil, err
 	}
@@ -88,13 +117,11 @@ func (m *Model) table(ctx context.Context, source *configs.Source, waiting []str
 	case source.Table.IsSet() && m.Engine.IsEmbedded():
 		return nil, source.Table.Problem(-1, "the embedded engine reads files, not tables", "name the warehouse with `engine`, or export the table and name it with `file`")
 	case source.Table.IsSet():
-		return m.tables.get(source, func() (*engine.Table, error) { return m.openStored(ctx, source) })
-	case source.File.IsSet() && !m.Engine.IsEmbedded():
-		return nil, source.File.Problem(-1, m.Engine.Dialect.Name+" reads tables, not files", "load the file into a table, and name that with `table`")
+		return m.openStored(ctx, source)
 	case source.SQL.IsSet():
 		return m.openQuery(ctx, source, waiting)
 	}
-	return m.tables.get(source, func() (*engine.Table, error) {
+	return m.opened(ctx, source, func() (*engine.Table, error) {
 		table, err := m.Engine.OpenFiles(ctx, Files(source))
 		if missing, ok := errors.AsType[*engine.MissingError](err); ok {
 			hint := "check the path, which is relative to the file that holds it"
@@ -108,11 +135,16 @@ func (m *Model) table(ctx context.Context, source *configs.Source, waiting []str
 }
 
 func (m *Model) openStored(ctx context.Context, source *configs.Source) (*engine.Table, error) {
-	table, err := m.Engine.OpenTable(ctx, source.Table.Value, source.Timezone)
-	if errors.Is(err, engine.ErrTableName) {
+	if _, err := engine.TableSQL(source.Table.Value); err != nil {
 		return nil, source.Table.Problem(-1, err.Error(), "write schema.name or catalog.schema.name")
 	}
-	return table, err
+	return m.opened(ctx, source, func() (*engine.Table, error) {
+		table, err := m.Engine.OpenTable(ctx, source.Table.Value, source.Timezone)
+		if err != nil && !m.Engine.IsOwn(ctx, err) {
+			err = source.Table.Problem(-1, err.Error(), "")
+		}
+		return table, err
+	})
 }
 
 func (m *Model) openQuery(ctx context.Context, source *configs.Source, waiting []string) (*engine.Table, error) {
@@ -133,17 +165,20 @@ func (m *Model) openQuery(ctx context.Context, source *configs.Source, waiting [
 			}
 		}
 	}
-	var table *engine.Table
-	if err == nil {
-		table, err = m.tables.get(source, func() (*engine.Table, error) {
-			return m.Engine.OpenQuery(ctx, "source "+source.Name, source.SQL.Value, source.Timezone, inputs)
-		})
-	}
-	if err != nil && ctx.Err() == nil {
+	located := func(err error) error {
+		if err == nil || SourceFaults(err) != nil || m.Engine.IsOwn(ctx, err) {
+			return err
+		}
 		message, _, _ := strings.Cut(err.Error(), "\nDid you mean")
-		return nil, source.SQL.Problem(-1, message, "write one SELECT in "+m.Engine.Dialect.Name+"'s dialect, over other sources by name")
+		return source.SQL.Problem(-1, message, "write one SELECT in "+m.Engine.Dialect.Name+"'s dialect, over other sources by name")
 	}
-	return table, err
+	if err != nil {
+		return nil, located(err)
+	}
+	return m.opened(ctx, source, func() (*engine.Table, error) {
+		table, err := m.Engine.OpenQuery(ctx, "source "+source.Name, source.SQL.Value, source.Timezone, inputs)
+		return table, located(err)
+	})
 }
 
 // memo computes each key's value once.

@@ -56,7 +56,7 @@ type queryPeriod struct {
 
 // Query answers a query.
 func (m *Model) Query(ctx context.Context, query Query) (*Result, error) {
-	p, err := m.answer(ctx, query)
+	p, err := Retry(m, func(m *Model) (*queryPlan, error) { return m.answer(ctx, query) })
 	if err != nil {
 		return nil, err
 	}
@@ -122,14 +122,36 @@ func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) 
 	}
 	p.ranges = p.rangesFor(nil)
 	for _, ask.Metric = range p.metrics {
-		var err error
-		if ask.Periods, err = p.periodsOf(ctx, ask.Metric); err != nil {
-			return nil, err
-		}
-		series, err := p.batch.Add(ask)
+		series, err := p.seriesOf(ctx, ask)
 		p.series, faults = append(p.series, series), append(faults, err)
 	}
-	return p, errors.Join(faults...)
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	}
+	return p, p.noteFailures()
+}
+
+func (p *queryPlan) seriesOf(ctx context.Context, ask Ask) (_ *Series, err error) {
+	if ask.Periods, err = p.periodsOf(ctx, ask.Metric); err != nil {
+		return nil, err
+	}
+	return p.batch.Add(ask)
+}
+
+// noteFailures fails the query where what is left of it is no answer: no metric, or the first rows by one that is missing.
+func (p *queryPlan) noteFailures() error {
+	answers := slices.ContainsFunc(p.series, func(s *Series) bool { return s.Faults == nil })
+	for _, s := range p.series {
+		p.result.Failures.Add(s.Metric.Name, s.Faults...)
+		if s.Faults != nil && p.Limit > 0 && slices.ContainsFunc(p.order, func(o ordering) bool { return o.metric == s.Metric }) {
+			answers = false
+		}
+	}
+	if !answers {
+		return p.result.Failures.Err()
+	}
+	p.result.Notes = append(p.result.Failures.Notes(), p.result.Notes...)
+	return nil
 }
 
 // periodsOf returns a metric's ranges. Over all time, one that needs days gets its own, so that
@@ -143,7 +165,9 @@ func (p *queryPlan) periodsOf(ctx context.Context, metric *Metric) ([]calendar.R
 		return ranges, nil
 	}
 	days, err := p.days(ctx, []*Metric{metric})
-	p.result.Notes = append(p.result.Notes, fmt.Sprintf("%s is as of %s.", metric.Name, days.To))
+	if _, failed := p.model.Readable(ctx, []*Metric{metric}); failed == nil {
+		p.result.Notes = append(p.result.Notes, fmt.Sprintf("%s is as of %s.", metric.Name, days.To))
+	}
 	return []calendar.Range{days}, err
 }
 
@@ -230,6 +254,11 @@ func (p *queryPlan) planPeriods(ctx context.Context) error {
 // days returns the range asked for. An end that was left open is where the data begin or end.
 func (p *queryPlan) days(ctx context.Context, metrics []*Metric) (calendar.Range, error) {
 	known, complete := calendar.Range{From: math.MaxInt32, To: math.MinInt32}, calendar.Date(math.MaxInt32)
+	if p.From == nil || p.To == nil {
+		if metrics, _ = p.model.Readable(ctx, metrics); len(metrics) == 0 {
+			return calendar.Range{From: p.model.Today(), To: p.model.Today()}, nil
+		}
+	}
 	for _, a := range p.model.pacingAggregates(metrics) {
 		if p.From != nil && p.To != nil || !a.hasDays() {
 			continue

@@ -18,6 +18,8 @@ type Result struct {
 	Columns []Column
 	Rows    []Row
 	Notes   []string
+	// Failures say which metrics have no values because a source failed.
+	Failures Failures
 
 	hasGrain bool
 	// unlimited is how many rows there were before the query's limit.
@@ -213,7 +215,7 @@ func (p *queryPlan) numbers(segment Segment, period int) []float64 {
 	numbers := make([]float64, 0, len(p.series)*(1+3*len(p.Compare)))
 	read := func(s *Series, period int) float64 {
 		value := s.Value(segment, period)
-		if why := s.WhyUndefined(value, period); why != "" {
+		if why := s.WhyUndefined(value, period); why != "" && s.Faults == nil {
 			p.result.Notes = grid.AppendNew(p.result.Notes, why)
 		}
 		return value

@@ -54,6 +54,10 @@ func (r *Result) MarshalJSON() ([]byte, error) {
 	}
 	out.WriteString(`],"notes":`)
 	write(append([]string{}, r.Notes...))
+	if len(r.Failures) > 0 {
+		out.WriteString(`,"failures":`)
+		write(r.Failures)
+	}
 	out.WriteByte('}')
 	return out.Bytes(), nil
 }
@@ -83,7 +87,7 @@ func (r *Result) Document() *grid.Document {
 	if r.hasGrain {
 		data.Columns = append(data.Columns, grid.Column{Header: "partial", Left: true})
 	}
-	d := &grid.Document{Grids: []*grid.Grid{shown}, Notes: r.Notes, Data: data}
+	d := &grid.Document{Lead: r.Failures.Lead(), Grids: []*grid.Grid{shown}, Notes: r.Notes, Data: data}
 	for _, row := range r.Rows {
 		cells, flat := make([]grid.Cell, len(r.Columns)), make([]grid.Cell, len(data.Columns))
 		for i, column := range r.Columns {

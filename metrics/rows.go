@@ -195,7 +195,7 @@ func (r *Rows) refuseInfinity(clock engine.Clock, column string) error {
 		return err
 	}
 	return r.model.Engine.Rows(r.ctx, fmt.Sprintf("SELECT %s FROM %s WHERE NOT isfinite(%s) LIMIT 1", table.Place(r.root.alias), from, clock.SQL), func(row engine.Row) error {
-		return fmt.Errorf("%s: column %q: infinity is not a time at which a row can have happened; correct it or make it null", row.Text(0), column)
+		return table.Blame(fmt.Errorf("%s: column %q: infinity is not a time at which a row can have happened; correct it or make it null", row.Text(0), column))
 	})
 }
 

@@ -10,12 +10,15 @@ import (
 	"strings"
 
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 // Series is a metric's values for each segment of a cut, in each of some periods.
 type Series struct {
 	Ask
+	// Faults are those of the sources that it needs. With any, it has no segments and no values.
+	Faults []*engine.Fault
 	inputs []input
 }
 
@@ -62,6 +65,9 @@ func (s *Series) Inputs(segment Segment, period int) []float64 {
 
 // Value returns the metric for a segment and period, or NaN where it is undefined.
 func (s *Series) Value(segment Segment, period int) float64 {
+	if s.Faults != nil { // a formula could make a number of nothing
+		return math.NaN()
+	}
 	return s.Metric.Formula.Value(s.Inputs(segment, period))
 }
 
@@ -112,6 +118,8 @@ func (s *Series) Notes(period int) []string {
 // WhyUndefined explains a value that is NaN although its period has data, and is "" otherwise.
 func (s *Series) WhyUndefined(value float64, period int) string {
 	switch {
+	case s.Faults != nil:
+		return FaultNote(s.Faults...)
 	case !math.IsNaN(value) || slices.ContainsFunc(s.inputs, func(in input) bool { return len(in.readings[period].terms) == 0 }):
 		return ""
 	case s.inputs[0].IsTarget:
@@ -147,7 +155,7 @@ func (s *Series) Rest(except []Segment, batch *Batch) (*Series, error) {
 	for _, segment := range except {
 		excepted[segment.key()] = true
 	}
-	rest := &Series{Ask: ask, inputs: slices.Clone(s.inputs)}
+	rest := &Series{Ask: ask, Faults: s.Faults, inputs: slices.Clone(s.inputs)}
 	for i := range rest.inputs {
 		in, merged := &rest.inputs[i], &groups{}
 		for _, key := range slices.Sorted(maps.Keys(in.cut.segments)) {

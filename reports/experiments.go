@@ -79,24 +79,20 @@ type scored struct {
 func (r *Report) fillRoundups(ctx context.Context, model *metrics.Model) error {
 	experiments, options := r.candidates(), scorecard.Options{AsOf: &r.AsOf}
 	scores := map[string]scored{}
-	if len(experiments) > 0 {
-		together, _ := scorecard.Run(ctx, model, experiments, options)
-		for _, card := range together {
-			scores[card.Experiment] = scored{card: card}
+	for i, outcome := range scorecard.RunEach(ctx, model, experiments, options) {
+		score := scored{outcome.Scorecard, outcome.Err}
+		if score.err == nil && score.card.Decision == scorecard.Undecided {
+			score.err = score.card.Failures.Err()
 		}
-	}
-	for _, e := range experiments {
-		if scores[e.Name].card != nil {
-			continue
+		// Only a fault in an experiment's definition leaves a report whole.
+		spared := model.Spared(score.err)
+		if score.err != nil && spared == nil && (metrics.SourceFaults(score.err) != nil || model.Engine.IsOwn(ctx, score.err)) {
+			return score.err
 		}
-		// Alone, it either shows its own fault or is spared another's.
-		alone, err := scorecard.Run(ctx, model, []*configs.Experiment{e}, options)
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if r.Failures.Add("experiment "+experiments[i].Name, spared...); score.err == nil {
+			r.Failures.Merge(score.card.Failures)
 		}
-		if scores[e.Name] = (scored{err: err}); err == nil {
-			scores[e.Name] = scored{card: alone[0]}
-		}
+		scores[experiments[i].Name] = score
 	}
 	for _, u := range r.Experiments {
 		if err := u.fill(model, scores); err != nil {

@@ -14,7 +14,7 @@ const maxHeadlines = 6
 
 // Document lays the report out.
 func (r *Report) Document() *grid.Document {
-	d := &grid.Document{Title: r.Title, Subtitle: "As of " + r.AsOf.Midnight().Format("Monday 2 January 2006"), Notes: r.Notes, Data: r.data()}
+	d := &grid.Document{Title: r.Title, Subtitle: "As of " + r.AsOf.Midnight().Format("Monday 2 January 2006"), Lead: r.Failures.Lead(), Notes: r.Notes, Data: r.data()}
 	if r.Description != "" {
 		d.Subtitle = strings.TrimSpace(r.Description) + " · " + d.Subtitle
 	}

@@ -58,6 +58,9 @@ func (s *section) whatMoved(m *measure, period, base int, change float64) []Brea
 	var breakdowns []Breakdown
 	for cut := 1; cut < len(s.cuts); cut++ {
 		series := m.series[cut]
+		if series.Faults != nil {
+			continue
+		}
 		shares := make([]share, len(s.segments[cut]))
 		for i, segment := range s.segments[cut] {
 			shares[i] = shareOf(shape, totals, [2][]float64{series.Inputs(segment, base), series.Inputs(segment, period)})

@@ -24,6 +24,8 @@ type Report struct {
 	Experiments []*Roundup    `json:"experiments,omitempty"`
 	Restated    []Restatement `json:"restated,omitempty"`
 	Notes       []string      `json:"notes"`
+	// Failures say what has no values because a source failed.
+	Failures metrics.Failures `json:"failures,omitempty"`
 	// QuietSources may be complete beyond their latest rows, which the as-of day would then lag.
 	QuietSources []string `json:"-"`
 
@@ -72,6 +74,10 @@ type Change struct {
 
 // Build works out a report. A nil asOf means the last day for which all its sources are complete.
 func Build(ctx context.Context, model *metrics.Model, definition *configs.Report, asOf *calendar.Date) (*Report, error) {
+	return metrics.Retry(model, func(model *metrics.Model) (*Report, error) { return build(ctx, model, definition, asOf) })
+}
+
+func build(ctx context.Context, model *metrics.Model, definition *configs.Report, asOf *calendar.Date) (*Report, error) {
 	r, batch, err := plan(ctx, model, definition, asOf)
 	if err != nil {
 		return nil, err
@@ -100,6 +106,7 @@ func Build(ctx context.Context, model *metrics.Model, definition *configs.Report
 	if err := r.fillRoundups(ctx, model); err != nil {
 		return nil, err
 	}
+	r.Notes = append(r.Failures.Notes(), r.Notes...)
 	return r, nil
 }
 
@@ -149,7 +156,7 @@ func plan(ctx context.Context, model *metrics.Model, definition *configs.Report,
 	}
 	if asOf != nil {
 		r.AsOf = *asOf
-	} else if err := r.findAsOf(ctx, model, shown, definition.AsOf); err != nil {
+	} else if err := r.settleAsOf(ctx, model, shown, definition.AsOf); err != nil {
 		return nil, nil, err
 	}
 	r.Experiments = planRoundups(model, definition, r.AsOf)
@@ -157,7 +164,59 @@ func plan(ctx context.Context, model *metrics.Model, definition *configs.Report,
 	for _, s := range r.sections {
 		faults = append(faults, s.ask(batch, model.Project.Calendar, r.AsOf))
 	}
-	return r, batch, errors.Join(faults...)
+	if err := errors.Join(faults...); err != nil {
+		return nil, nil, err
+	}
+	return r, batch, r.noteFailures()
+}
+
+// noteFailures fails a report that has tables, and no figure left in them.
+func (r *Report) noteFailures() error {
+	hasFigures := false
+	for _, s := range r.sections {
+		for _, m := range s.measures {
+			hasFigures = hasFigures || m.series[0].Faults == nil
+			for _, all := range [][]*metrics.Series{m.series, m.targets} {
+				for cut, series := range all {
+					switch {
+					case series == nil:
+					case cut == 0:
+						r.Failures.Add(series.Metric.Name, series.Faults...)
+					case all[0] == nil || all[0].Faults == nil:
+						r.Failures.Add(series.Metric.Name+" by "+cutName(s.cuts[cut]), series.Faults...)
+					}
+				}
+			}
+		}
+	}
+	if hasFigures {
+		return nil
+	}
+	return r.Failures.Err()
+}
+
+// settleAsOf finds the default day. A source that fails cannot say how far it has loaded, so it holds the
+// report where it last was, as one that is late would.
+func (r *Report) settleAsOf(ctx context.Context, model *metrics.Model, shown []*metrics.Metric, grain calendar.Grain) error {
+	readable, failed := model.Readable(ctx, shown)
+	if err := r.findAsOf(ctx, model, readable, grain); err != nil {
+		return err
+	}
+	key := fmt.Sprint("day of report ", r.Report, " by ", grain)
+	for _, metric := range shown {
+		key += " " + metric.Name
+	}
+	var last calendar.Date
+	switch {
+	case failed == nil:
+		model.Engine.Keep(ctx, key, r.AsOf)
+	case !model.Engine.Recall(key, &last):
+		r.Notes = append(r.Notes, "The as-of day goes by the sources that can be read, and may be earlier once all can.")
+	case last < r.AsOf:
+		r.Notes = []string{fmt.Sprintf("The report stays as of %s, its day when all its sources could last be read. The others reach %s.", last, r.AsOf)}
+		r.AsOf = last
+	}
+	return nil
 }
 
 func (r *Report) findAsOf(ctx context.Context, model *metrics.Model, shown []*metrics.Metric, grain calendar.Grain) error {

@@ -167,7 +167,13 @@ func (s *section) rankedSegments(cut int) []metrics.Segment {
 	}
 	own := s.ranges[:len(s.periods)]
 	longest := slices.Index(own, slices.MaxFunc(own, func(a, b calendar.Range) int { return a.Days() - b.Days() }))
-	first := all[0]
+	sound := slices.IndexFunc(s.measures, func(m *measure) bool { return m.series[cut].Faults == nil })
+	if sound < 0 && cut > 0 {
+		return nil
+	} else if sound < 0 {
+		return metrics.Segments(all...)
+	}
+	first := s.measures[sound].series[cut]
 	shape, _ := first.Metric.Formula.Shape(len(first.Metric.Aggregates))
 
 	type sized struct {

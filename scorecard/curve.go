@@ -35,7 +35,7 @@ func (a *analysis) addCurves(overall []Result) {
 			c.look = a.lookAt(r.measure.track, a.days().To, 1)
 			contrasts = append(contrasts, c)
 		}
-		settleFamily(contrasts, a.definition.Alpha)
+		settleFamily(contrasts, 0, a.definition.Alpha)
 		for day, c := range contrasts {
 			r.SinceExposure = append(r.SinceExposure, Offset{day, c.comparison(), c.nullNotes()})
 		}

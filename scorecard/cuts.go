@@ -13,9 +13,12 @@ import (
 
 func (a *analysis) planCuts() error {
 	var faults []error
-	for _, name := range a.definition.Dimensions {
+	for i := 0; i < len(a.definition.Dimensions) && a.cutFaults == nil; i++ {
+		name := a.definition.Dimensions[i]
 		cut, err := a.planCut(name)
-		a.main.Cuts, faults = append(a.main.Cuts, cut), append(faults, err)
+		if a.cutFaults = a.faultsOfCut(name, err); a.cutFaults == nil {
+			a.main.Cuts, faults = append(a.main.Cuts, cut), append(faults, err)
+		}
 	}
 	if name := a.definition.Strata; name.IsSet() {
 		cut, err := a.planCut(name)

@@ -22,6 +22,8 @@ const (
 	KeepRunning  Decision = "keep_running"
 	Inconclusive Decision = "inconclusive"
 	Invalid      Decision = "invalid"
+	// Undecided stands where a goal or a guardrail is missing, because its source failed.
+	Undecided Decision = "undecided"
 )
 
 const (
@@ -86,6 +88,9 @@ func (a *analysis) decide(s *Scorecard, overall []*contrast) {
 	case s.Failed():
 		failed := slices.DeleteFunc(slices.Clone(s.Checks), func(c Check) bool { return c.Status != Fail })
 		s.Decision, s.Reason = Invalid, "The results cannot be trusted: "+listOf(failed, func(c Check) string { return c.Check })+" failed."
+		return
+	case a.lostDeciding() != nil:
+		s.Decision, s.Reason = Undecided, "A decision needs "+listOf(a.lostDeciding(), func(l lostMetric) string { return l.Name })+", whose data cannot be read."
 		return
 	case len(ready) > 0:
 		best := slices.MaxFunc(ready, compareStandings)

@@ -75,7 +75,9 @@ func (a *analysis) addImpact(r *Result, c *contrast, overall []*contrast) {
 		return
 	}
 	why := a.whyNoImpact(m)
-	if m.uncapped != nil {
+	if a.lostDeciding() != nil {
+		why = "its share of the winner's curse depends on the goals and guardrails that are missing"
+	} else if m.uncapped != nil {
 		r.Impact, why = a.impact(c, overall)
 	}
 	if why != "" {

@@ -29,7 +29,7 @@ func (a *analysis) finalDay() (day calendar.Date, reached bool) {
 			day, reached = max(day, m.track.closes), reached && m.track.final
 		}
 	}
-	return day, reached
+	return day, reached && !a.awaitsLostWindow()
 }
 
 func (a *analysis) final() bool {
@@ -97,12 +97,12 @@ func withRole(contrasts []*contrast, role configs.Role) []*contrast {
 func (a *analysis) judgeOverall(contrasts []*contrast, day calendar.Date) {
 	goals := withRole(contrasts, configs.Goal)
 	for _, c := range goals {
-		c.judgeAlone(a.lookAt(c.measure.track, day, len(goals)), a.definition.Alpha)
+		c.judgeAlone(a.lookAt(c.measure.track, day, len(goals)+a.lostTests(configs.Goal)), a.definition.Alpha)
 	}
 	for _, c := range withRole(contrasts, configs.Guardrail) {
 		c.judgeAlone(a.lookAt(c.measure.track, day, 1), a.definition.Alpha)
 	}
-	a.judgeFamily(withRole(contrasts, configs.Other), day)
+	a.judgeFamily(withRole(contrasts, configs.Other), a.lostTests(configs.Other), day)
 }
 
 func (c *contrast) judgeAlone(look stats.Look, alpha float64) {
@@ -110,8 +110,8 @@ func (c *contrast) judgeAlone(look stats.Look, alpha float64) {
 	c.settle(alpha)
 }
 
-// judgeFamily settles contrasts that are searched for discoveries.
-func (a *analysis) judgeFamily(contrasts []*contrast, day calendar.Date) {
+// judgeFamily settles contrasts that are searched for discoveries, along with some tests that could not be made.
+func (a *analysis) judgeFamily(contrasts []*contrast, lost int, day calendar.Date) {
 	looks := map[*track]stats.Look{}
 	for _, c := range contrasts {
 		t := c.measure.track
@@ -120,15 +120,15 @@ func (a *analysis) judgeFamily(contrasts []*contrast, day calendar.Date) {
 		}
 		c.look = looks[t]
 	}
-	settleFamily(contrasts, a.definition.Alpha)
+	settleFamily(contrasts, lost, a.definition.Alpha)
 }
 
-func settleFamily(contrasts []*contrast, alpha float64) {
+func settleFamily(contrasts []*contrast, lost int, alpha float64) {
 	p := make([]float64, len(contrasts))
 	for i, c := range contrasts {
 		p[i] = c.look.P(c.test.P())
 	}
-	p, level := stats.BenjaminiHochberg(p, alpha)
+	p, level := stats.BenjaminiHochberg(withLost(p, lost), alpha)
 	for i, c := range contrasts {
 		c.p = p[i]
 		c.settle(level)
@@ -146,7 +146,7 @@ func (a *analysis) method(overall []*contrast) []string {
 	}
 	method := []string{fmt.Sprintf(sentence, exactly(1-a.definition.Alpha))}
 	var corrections, adjustments []string
-	if goals := len(withRole(overall, configs.Goal)); goals > 1 {
+	if goals := len(withRole(overall, configs.Goal)) + a.lostTests(configs.Goal); goals > 1 {
 		corrections = append(corrections, fmt.Sprintf("The %d comparisons on goals share the error rate.", goals))
 	}
 	if len(a.main.Cuts) > 0 || len(withRole(overall, configs.Other)) > 1 {

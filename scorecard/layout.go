@@ -79,11 +79,11 @@ func (s *Scorecard) subtitle() string {
 
 // Ruling gives the decision alone, in words.
 func (s *Scorecard) Ruling() grid.Line {
-	words := map[Decision]string{Ship: "Ship", DoNotShip: "Do not ship", KeepRunning: "Keep running", Inconclusive: "Inconclusive", Invalid: "Invalid"}[s.Decision]
+	words := map[Decision]string{Ship: "Ship", DoNotShip: "Do not ship", KeepRunning: "Keep running", Inconclusive: "Inconclusive", Invalid: "Invalid", Undecided: "No decision"}[s.Decision]
 	if s.Winner != nil {
 		words += " " + *s.Winner
 	}
-	return grid.Line{Text: words, Tone: map[Decision]grid.Tone{Ship: grid.Good, DoNotShip: grid.Bad, KeepRunning: grid.Caution, Inconclusive: grid.Caution, Invalid: grid.Bad}[s.Decision]}
+	return grid.Line{Text: words, Tone: map[Decision]grid.Tone{Ship: grid.Good, DoNotShip: grid.Bad, KeepRunning: grid.Caution, Inconclusive: grid.Caution, Invalid: grid.Bad, Undecided: grid.Bad}[s.Decision]}
 }
 
 // Headline gives the decision and its reason, in words.

@@ -23,11 +23,16 @@ type part struct {
 func (a *analysis) planMeasures() error {
 	var faults []error
 	for _, use := range a.definition.Metrics {
+		if a.isLost(use) {
+			continue
+		}
 		m, err := a.measure(use, false)
 		if err == nil && a.SinceExposure && m.hasCurve() {
 			m.curve, err = a.measure(use, true)
 		}
-		if faults = append(faults, err); err == nil {
+		if spared := a.model.Spared(err); spared != nil {
+			a.loseMetric(use, spared)
+		} else if faults = append(faults, err); err == nil {
 			a.measures = append(a.measures, m)
 		}
 	}

@@ -48,6 +48,7 @@ type analysis struct {
 	trial *trial
 	// unloaded says which sources are known to lack some of the days.
 	unloaded []string
+	losses
 }
 
 func newPlanner(ctx context.Context, model *metrics.Model, options Options) *planner {
@@ -131,22 +132,32 @@ func (p *planner) analyse(definition *configs.Experiment) (*analysis, error) {
 	if !ok || definition.Broken {
 		return nil, metrics.ErrBroken
 	}
-	a := p.newAnalysis(definition)
-	if definition.Subject == "" {
-		a.main.Subject = "row of " + source.Name
+	// What is lost may have left columns and tracks behind, so the plan starts over without it.
+	for lost := (losses{}); ; {
+		a := p.newAnalysis(definition)
+		if a.losses = lost; definition.Subject == "" {
+			a.main.Subject = "row of " + source.Name
+		}
+		if err := a.planLog(source); err != nil {
+			return nil, err
+		}
+		if err := a.planResults(); !errors.Is(err, errLost) {
+			return a, err
+		}
+		lost = a.losses
 	}
-	if err := a.planLog(source); err != nil {
-		return nil, err
-	}
-	return a, a.planResults()
 }
 
 // planResults plans all but the log.
 func (a *analysis) planResults() error {
+	known := a.losses.count()
 	if err := errors.Join(a.planActivation(), a.planMeasures()); err != nil {
 		return err
 	}
 	if err := a.planCuts(); err != nil {
+		return err
+	}
+	if err := a.checkLosses(known); err != nil {
 		return err
 	}
 	if err := a.planDays(); err != nil {

@@ -63,8 +63,10 @@ func (a *analysis) score() (*Scorecard, error) {
 	}
 	a.addHistory(s.Results)
 	a.addCurves(s.Results)
+	a.addLostResults(s)
 	a.addSegments(s)
 	s.Checks = append(a.checks(overall), freshness)
+	a.addFailures(s)
 	s.Method = a.method(overall)
 	a.decide(s, overall)
 	s.Notes = grid.AppendNew(s.Notes, slices.Concat(a.caveats(), a.notes)...)

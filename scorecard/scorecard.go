@@ -8,6 +8,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/metrics"
 )
@@ -40,6 +41,8 @@ type Scorecard struct {
 	Results     []Result      `json:"results"`
 	Differences []SegmentTest `json:"segment_tests"`
 	Notes       []string      `json:"notes"`
+	// Failures say what has no values because a source failed.
+	Failures metrics.Failures `json:"failures,omitempty"`
 
 	bayesian bool
 }
@@ -164,19 +167,43 @@ type Options struct {
 // Run returns the experiments' scorecards, from one read of each source. An experiment that cannot be
 // scored adds to the error, and the others are still returned.
 func Run(ctx context.Context, model *metrics.Model, experiments []*configs.Experiment, options Options) ([]*Scorecard, error) {
-	p := newPlanner(ctx, model, options)
-	analyses, faults := p.analyseAll(experiments)
-	if err := p.run(analyses); err != nil {
+	p, err := runPass(ctx, model, experiments, options)
+	faults := p.faults
+	if err != nil {
 		return nil, errors.Join(faults, err)
 	}
 	var scorecards []*Scorecard
-	for _, a := range analyses {
+	for _, a := range p.analyses {
 		scorecard, err := a.score()
 		if faults = errors.Join(faults, err); err == nil {
 			scorecards = append(scorecards, scorecard)
 		}
 	}
 	return scorecards, faults
+}
+
+// pass is one run over the data: the analyses that took part, and the faults of the other experiments.
+type pass struct {
+	planner  *planner
+	analyses []*analysis
+	faults   error
+}
+
+func runPass(ctx context.Context, model *metrics.Model, experiments []*configs.Experiment, options Options) (pass, error) {
+	return metrics.Retry(model, func(model *metrics.Model) (pass, error) {
+		// Planning reads the data too, and a source that fails then need not fail a whole experiment either.
+		p, _ := metrics.Retry(model, func(model *metrics.Model) (p pass, met error) {
+			p.planner = newPlanner(ctx, model, options)
+			p.analyses, p.faults = p.planner.analyseAll(experiments)
+			for _, experiment := range experiments {
+				if fault := p.planner.faults[experiment]; model.Spared(fault) != nil {
+					met = errors.Join(met, fault)
+				}
+			}
+			return p, met
+		})
+		return p, p.planner.run(p.analyses)
+	})
 }
 
 // Outcome is an experiment's scorecard, or why it has none.
@@ -188,18 +215,20 @@ type Outcome struct {
 // RunEach is Run with an outcome for each experiment, in order. Where a fault in the data stops the one
 // pass, each experiment gets a pass of its own, so that only those that rest on the fault fail.
 func RunEach(ctx context.Context, model *metrics.Model, experiments []*configs.Experiment, options Options) []Outcome {
-	p := newPlanner(ctx, model, options)
-	analyses, _ := p.analyseAll(experiments) // p.faults has them one by one
-	err := p.run(analyses)
+	if len(experiments) == 0 {
+		return nil
+	}
+	p, err := runPass(ctx, model, experiments, options)
+	analyses := p.analyses
 	outcomes := make([]Outcome, len(experiments))
 	for i, definition := range experiments {
 		switch o := &outcomes[i]; {
-		case p.faults[definition] != nil:
-			o.Err = p.faults[definition]
+		case p.planner.faults[definition] != nil:
+			o.Err = p.planner.faults[definition]
 		case err == nil:
 			o.Scorecard, o.Err = analyses[0].score()
 			analyses = analyses[1:]
-		case len(analyses) == 1 || ctx.Err() != nil:
+		case len(analyses) == 1 || ctx.Err() != nil || engine.IsOutage(err):
 			o.Err = err
 		default:
 			*o = RunEach(ctx, model, experiments[i:i+1], options)[0]

@@ -121,8 +121,8 @@ type cutBy struct {
 	contrasts []*contrast
 }
 
-func (a *analysis) cutBy(index int) []cutBy {
-	cut, segments := &a.main.Cuts[index], a.segments(index)
+func (a *analysis) cutBy(index int, segments []segment) []cutBy {
+	cut := &a.main.Cuts[index]
 	var all []cutBy
 	for _, m := range a.measures {
 		columns := m.columns()
@@ -160,13 +160,15 @@ func (a *analysis) cutBy(index int) []cutBy {
 func (a *analysis) addSegments(s *Scorecard) {
 	var cuts []cutBy
 	var family []*contrast
+	lostBySegment, segments := len(a.lost)*len(a.treatments()), 0
 	for i := range a.main.Cuts {
-		cuts = append(cuts, a.cutBy(i)...)
+		own := a.segments(i)
+		cuts, segments = append(cuts, a.cutBy(i, own)...), segments+len(own)
 	}
 	for _, by := range cuts {
 		family = append(family, by.contrasts...)
 	}
-	a.judgeFamily(family, a.days().To)
+	a.judgeFamily(family, lostBySegment*segments, a.days().To)
 
 	var p []float64
 	for _, by := range cuts {
@@ -180,7 +182,7 @@ func (a *analysis) addSegments(s *Scorecard) {
 		test := a.testSegments(by)
 		s.Differences, p = append(s.Differences, test), append(p, float64(test.PValue))
 	}
-	p, _ = stats.BenjaminiHochberg(p, a.definition.Alpha)
+	p, _ = stats.BenjaminiHochberg(withLost(p, lostBySegment*len(a.main.Cuts)), a.definition.Alpha)
 	for i := range s.Differences {
 		s.Differences[i].PValue, s.Differences[i].Differs = grid.Float(p[i]), p[i] < a.definition.Alpha
 	}

@@ -147,13 +147,13 @@ func (a *App) experiments(names []string) ([]*configs.Experiment, error) {
 }
 
 // Scorecards works out the named experiments, or all, in one pass. Those that can be scored are
-// returned even with an error for the others.
+// returned even with an error for the others. A scorecard's Failures list what it lacks.
 func (a *App) Scorecards(ctx context.Context, names []string, options scorecard.Options) ([]*scorecard.Scorecard, error) {
 	experiments, err := a.experiments(names)
 	if err != nil {
 		return nil, err
 	}
-	return scorecard.Run(ctx, a.model, experiments, options)
+	return scorecard.Run(ctx, a.model.Sparing(), experiments, options)
 }
 
 // ExplainScorecards returns the SQL that gives the same moments as Scorecards works from.
@@ -182,13 +182,13 @@ func (a *App) report(name string) (*configs.Report, error) {
 	return definition, nil
 }
 
-// Report works out the named report.
+// Report works out the named report. Its Failures list what it lacks.
 func (a *App) Report(ctx context.Context, name string, asOf *calendar.Date) (*reports.Report, error) {
 	definition, err := a.report(name)
 	if err != nil {
 		return nil, err
 	}
-	return reports.Build(ctx, a.model, definition, asOf)
+	return reports.Build(ctx, a.model.Sparing(), definition, asOf)
 }
 
 // ExplainReport returns what the named report would ask of each source.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/scorecard"
 )
 
@@ -142,7 +143,10 @@ func (v *View) Experiments(ctx context.Context) (Computed[[]ExperimentSummary], 
 	}
 	return compute(ctx, v, analysisWork, "experiments", nil, func(ctx context.Context, a *App) ([]ExperimentSummary, error) {
 		var summaries []ExperimentSummary
-		for i, outcome := range scorecard.RunEach(ctx, a.model, experiments, scorecard.Options{}) {
+		for i, outcome := range scorecard.RunEach(ctx, a.model.Sparing(), experiments, scorecard.Options{}) {
+			if engine.IsOutage(outcome.Err) {
+				return nil, outcome.Err
+			}
 			summary := Summarise(experiments[i], outcome.Scorecard, a.model.Today())
 			if outcome.Err != nil {
 				summary.Error = Message(outcome.Err)

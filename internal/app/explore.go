@@ -43,14 +43,15 @@ func (v *View) Explore(ctx context.Context, request ExploreRequest) (Computed[*E
 		return Computed[*Explored]{}, err
 	}
 	return compute(ctx, v, queryWork, "explore", []any{c.Request, c.Notes}, func(ctx context.Context, a *App) (*Explored, error) {
-		query, days, err := c.dated(ctx, a.model)
+		model := a.model.Sparing()
+		query, days, err := c.dated(ctx, model)
 		if err != nil {
 			return nil, err
 		}
 		if query.Grain != "" && days.Days() > maxPeriods*grainDays[query.Grain] {
 			return nil, Errorf(Invalid, "%s holds more than %s; choose a coarser grain or a shorter range", days, grid.Plural(maxPeriods, string(query.Grain)))
 		}
-		exploration, err := a.model.Explore(ctx, query, c.Request.ByPeriod)
+		exploration, err := model.Explore(ctx, query, c.Request.ByPeriod)
 		if err != nil {
 			return nil, err
 		}

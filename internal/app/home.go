@@ -7,6 +7,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
 )
@@ -42,7 +43,10 @@ func (v *View) KeyMetrics(ctx context.Context) (Computed[[]KeyMetric], error) {
 			for _, filter := range section.Where {
 				key.Where = append(key.Where, filter.Value)
 			}
-			report, err := reports.Build(ctx, a.model, definition, nil)
+			report, err := reports.Build(ctx, a.model.Sparing(), definition, nil)
+			if engine.IsOutage(err) {
+				return nil, err
+			}
 			key.Report, key.Error = report, Message(err)
 			all = append(all, key)
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -165,13 +164,15 @@ func described(err error) error {
 func (p *publisher) compute(ctx context.Context, jobs []*schedule.Job, asOf calendar.Date) []schedule.Outcome {
 	outcomes := make([]schedule.Outcome, len(jobs))
 	a, openErr := p.data(ctx)
-	var experiments []string
+	var experiments []*configs.Experiment
+	var places []int
 	for i, job := range jobs {
 		switch {
 		case openErr != nil:
 			outcomes[i].Err = openErr
 		case job.Kind == experimentJob:
-			experiments = append(experiments, job.Name)
+			e, _ := p.project.Experiments.Get(job.Name)
+			experiments, places = append(experiments, e), append(places, i)
 		default:
 			report, err := p.report(ctx, job, &asOf)
 			if outcomes[i].Err = described(err); err == nil {
@@ -182,18 +183,9 @@ func (p *publisher) compute(ctx context.Context, jobs []*schedule.Job, asOf cale
 	if len(experiments) == 0 {
 		return outcomes
 	}
-	together, _ := a.Scorecards(ctx, experiments, scorecard.Options{AsOf: &asOf})
-	for i, job := range jobs {
-		if job.Kind != experimentJob {
-			continue
-		}
-		own := slices.DeleteFunc(slices.Clone(together), func(s *scorecard.Scorecard) bool { return s.Experiment != job.Name })
-		var err error
-		if len(own) == 0 { // alone, it either shows its own fault or is spared another's
-			own, err = a.Scorecards(ctx, []string{job.Name}, scorecard.Options{AsOf: &asOf})
-		}
-		if outcomes[i].Err = described(err); err == nil {
-			outcomes[i] = scorecardOutcome(own[0])
+	for i, outcome := range scorecard.RunEach(ctx, a.model, experiments, scorecard.Options{AsOf: &asOf}) {
+		if outcomes[places[i]].Err = described(outcome.Err); outcome.Err == nil {
+			outcomes[places[i]] = scorecardOutcome(outcome.Scorecard)
 		}
 	}
 	return outcomes
@@ -213,9 +205,10 @@ func scorecardOutcome(s *scorecard.Scorecard) schedule.Outcome {
 	return outcomeOf(map[string]any{"scorecards": []*scorecard.Scorecard{s}}, s.Document(scorecard.Layout{}))
 }
 
-// report builds a report, with notes on what has changed in the edition that it follows.
+// report builds a whole report or none, with notes on what has changed in the edition that it follows.
 func (p *publisher) report(ctx context.Context, job *schedule.Job, asOf *calendar.Date) (*reports.Report, error) {
-	report, err := p.app.Report(ctx, job.Name, asOf)
+	definition, _ := p.project.Reports.Get(job.Name)
+	report, err := reports.Build(ctx, p.app.model, definition, asOf)
 	if err != nil {
 		return nil, err
 	}
@@ -230,7 +223,7 @@ func (p *publisher) report(ctx context.Context, job *schedule.Job, asOf *calenda
 	}
 	again := report
 	if err == nil && last.AsOf != report.AsOf {
-		again, err = p.app.Report(ctx, job.Name, &last.AsOf)
+		again, err = reports.Build(ctx, p.app.model, definition, &last.AsOf)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("look for figures restated since run %d: %w", last.ID, err)

@@ -159,7 +159,7 @@ func (v *View) dayToDeliver(ctx context.Context, name store.Job, asked *calendar
 		if err != nil {
 			return 0, err
 		}
-		return report.Value.AsOf, nil
+		return report.Value.AsOf, report.Value.Failures.Err()
 	}
 	day, err := compute(ctx, v, queryWork, "day to deliver", name, func(ctx context.Context, a *App) (calendar.Date, error) {
 		job, _ := v.publisherOver(a).find(name)

@@ -7,9 +7,9 @@ import (
 	"github.com/noctua-metrics/noctua/metrics"
 )
 
-// Query answers a query.
+// Query answers a query. What a failing source is needed for is left out, and listed in the result's Failures.
 func (a *App) Query(ctx context.Context, query metrics.Query) (*metrics.Result, error) {
-	return a.model.Query(ctx, query)
+	return a.model.Sparing().Query(ctx, query)
 }
 
 // ExplainQuery returns what a query would ask of each source.

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/internal/render"
+	"github.com/noctua-metrics/noctua/metrics"
 )
 
 // output is where a result goes, and in which format.
@@ -71,6 +74,17 @@ func (o *output) show(ctx context.Context, result any, layout func() []*grid.Doc
 		}
 		return render.Draw(w, o.chosenFormat(), documents...)
 	})
+}
+
+// showWith is show for a result that may lack something, which fails the command. It then replaces no file.
+func (o *output) showWith(ctx context.Context, failures metrics.Failures, result any, layout func() []*grid.Document) error {
+	if info, err := os.Stat(o.path); len(failures) > 0 && err == nil && info.Mode().IsRegular() {
+		return errors.Join(failures.Err(), fmt.Errorf("%s was left as it is, since the result is incomplete; name a new file to have the rest", o.path))
+	}
+	if err := o.show(ctx, result, layout); err != nil {
+		return err
+	}
+	return failures.Err()
 }
 
 // printCaveats shows what a flat table has no place for.

@@ -59,7 +59,7 @@ func (in *invocation) queryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.show(ctx, result, func() []*grid.Document {
+			return out.showWith(ctx, result.Failures, result, func() []*grid.Document {
 				d := result.Document()
 				if out.chosenFormat() == "html" {
 					d.Title = strings.Join(f.Metrics, ", ")

@@ -43,7 +43,7 @@ func (in *invocation) reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.show(ctx, report, func() []*grid.Document { return []*grid.Document{report.Document()} })
+			return out.showWith(ctx, report.Failures, report, func() []*grid.Document { return []*grid.Document{report.Document()} })
 		})
 	}
 	return command

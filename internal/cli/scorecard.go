@@ -117,7 +117,7 @@ func (r *scorecardRequest) run(ctx context.Context, a *app.App, names []string) 
 	if r.chosenFormat() == "table" {
 		layout.Segments = terminalSegments
 	}
-	return errors.Join(err, r.show(ctx, map[string]any{"scorecards": scorecards}, func() []*grid.Document {
+	return errors.Join(err, r.showWith(ctx, scorecard.FailuresOf(scorecards), map[string]any{"scorecards": scorecards}, func() []*grid.Document {
 		var documents []*grid.Document
 		for _, s := range scorecards {
 			documents = append(documents, s.Document(layout))

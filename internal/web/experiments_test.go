@@ -230,13 +230,14 @@ SELECT i AS id, ['control', TEXT, 'third'][i % 3 + 1] AS variant, DATE '2027-01-
 	}
 }
 
-func TestExperimentsListKeepsAFaultInTheDataToItsExperiment(t *testing.T) {
+func TestExperimentsListKeepsAFaultInTheDataToWhatNeedsIt(t *testing.T) {
 	// Only the pass over the data finds that a key of the dimension source is repeated.
 	project := strings.NewReplacer(
 		"  lost: {file:", "  users: {file: users.csv, describes: {user: id}, dimensions: [country]}\n  lost: {file:",
 		"goals: [lost]", "goals: [buyers], dimensions: [user.country]").Replace(experimentsProject)
 	s := newSite(t, project+"-- users.csv --\nid,country\n1,FR\n1,DE\n")
-	wantWords(t, s.get("/experiments"), "skewed", "Invalid", "broken", "Cannot be scored", "users", "checkout", "Ship treatment")
+	wantWords(t, s.get("/experiments"), "skewed", "Invalid", "broken", "Warning", "checkout", "Ship treatment")
+	wantWords(t, s.get("/experiments/broken"), "Missing: the segments. Source users failed: users.csv:3")
 }
 
 func TestExperimentsListShowsDefinitionsWhileResultsArePending(t *testing.T) {

@@ -156,7 +156,7 @@ type checkView struct {
 
 var checkNames = map[string]string{
 	"sample_ratio": "Split", "daily_ratio": "Split by day", "segment_ratio": "Split by segment", "multiple_variants": "One variant each",
-	"unknown_variants": "Known variants", "pre_period_balance": "Balance beforehand", "join": "Join", "freshness": "Freshness",
+	"unknown_variants": "Known variants", "pre_period_balance": "Balance beforehand", "join": "Join", "freshness": "Freshness", "sources": "Sources",
 }
 
 // Checks returns the checks that passed, or the others with the failures first.

@@ -138,9 +138,10 @@ var writtenAs = map[reflect.Type]reflect.Type{
 }
 
 type queryResult struct {
-	Columns []metrics.Column `json:"columns"`
-	Rows    []map[string]any `json:"rows" doc:"Each has a key for each column and, with a grain, partial. A blank or undefined value is null."`
-	Notes   []string         `json:"notes"`
+	Columns  []metrics.Column `json:"columns"`
+	Rows     []map[string]any `json:"rows" doc:"Each has a key for each column and, with a grain, partial. A blank or undefined value is null."`
+	Notes    []string         `json:"notes"`
+	Failures metrics.Failures `json:"failures,omitempty"`
 }
 
 type (
