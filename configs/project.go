@@ -18,7 +18,9 @@ type Project struct {
 	Dir      string // absolute
 	Timezone *time.Location
 	Calendar calendar.Calendar
-	Engine   Text    // a warehouse's URL; empty for the embedded engine
+	Engine   Text // a warehouse's URL; empty for the embedded engine
+	// CacheFor is how long a server reuses a result from a warehouse.
+	CacheFor time.Duration
 	Server   *Server // nil where the project is not shared
 
 	Snapshot Snapshot

@@ -13,8 +13,19 @@ import (
 func (l *loader) readSettings() {
 	l.project.Timezone = l.setting("timezone").zone(time.UTC)
 	l.project.Engine = l.setting("engine").engine()
+	l.project.CacheFor = l.setting("cache_for").cacheFor()
 	l.project.Calendar = l.setting("calendar").calendar()
 	l.project.Server = l.setting("server").server()
+}
+
+// usualCacheFor spares a warehouse the parts of one page, and those who open a link together.
+const usualCacheFor = 5 * time.Minute
+
+func (v value) cacheFor() time.Duration {
+	if length, t := v.duration(); t.IsSet() {
+		return length
+	}
+	return usualCacheFor
 }
 
 func (l *loader) readKeyMetrics() {

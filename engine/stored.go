@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,14 @@ func TableSQL(name string) (string, error) {
 		}
 		return Identifier(strings.ToLower(part))
 	}), nil
+}
+
+// MayBeOneTable reports whether two names could be of one table. One with no catalog could be in any, and
+// Trino ignores case even in quotes.
+func MayBeOneTable(a, b string) bool {
+	x, y := namePartPattern.FindAllString(a, -1), namePartPattern.FindAllString(b, -1)
+	shared := min(len(x), len(y))
+	return slices.EqualFunc(x[len(x)-shared:], y[len(y)-shared:], func(p, q string) bool { return strings.EqualFold(strings.Trim(p, `"`), strings.Trim(q, `"`)) })
 }
 
 // OpenTable opens a warehouse's table or view, whose timestamps with no zone are in the one given.

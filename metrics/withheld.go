@@ -13,7 +13,7 @@ import (
 )
 
 // Withhold returns all that is derived from the closed sources: what rests on one of them or on one of
-// their files, and what cannot be shown not to.
+// their files or tables, and what cannot be shown not to.
 func (m *Model) Withhold(ctx context.Context, closed []*configs.Source) configs.Withheld {
 	p, withheld := m.Project, configs.Withheld{}
 	roots := slices.DeleteFunc(slices.Clone(p.Sources.All()), func(s *configs.Source) bool {
@@ -42,8 +42,11 @@ func (m *Model) Withhold(ctx context.Context, closed []*configs.Source) configs.
 	return withheld
 }
 
-// shareRows reports whether two sources read the same file, short of two named sheets of a workbook.
+// shareRows reports whether two sources read the same table or file, short of two named sheets of a workbook.
 func (m *Model) shareRows(a, b *configs.Source) bool {
+	if a.Table.IsSet() && b.Table.IsSet() {
+		return engine.MayBeOneTable(a.Table.Value, b.Table.Value)
+	}
 	if !a.File.IsSet() || !b.File.IsSet() || a.Sheet != "" && b.Sheet != "" && engine.FoldName(a.Sheet) != engine.FoldName(b.Sheet) {
 		return false
 	}

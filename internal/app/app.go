@@ -35,6 +35,7 @@ type Options struct {
 	NoCache bool
 
 	opening func(engine.Files)
+	failing func()
 }
 
 // App is a project and the engine over its data.
@@ -98,7 +99,7 @@ func openInScratch(ctx context.Context, project *configs.Project, options Option
 }
 
 func openWithCache(ctx context.Context, project *configs.Project, cacheDir string, options Options) (*App, error) {
-	settings := engine.Options{Warehouse: project.Engine.Value, Dir: project.Dir, CacheDir: cacheDir, Zone: project.Timezone, Progress: options.Progress, Memory: options.Memory, NoCache: options.NoCache, Opening: options.opening}
+	settings := engine.Options{Warehouse: project.Engine.Value, Dir: project.Dir, CacheDir: cacheDir, Zone: project.Timezone, Progress: options.Progress, Memory: options.Memory, NoCache: options.NoCache, Opening: options.opening, Failing: options.failing}
 	for _, source := range project.Sources.All() {
 		if source.File.IsSet() {
 			settings.Readable = append(settings.Readable, metrics.Files(source))

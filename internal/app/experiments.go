@@ -8,6 +8,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/scorecard"
 )
 
@@ -47,6 +48,8 @@ type ExperimentSummary struct {
 	DaysNeeded *int               `json:"days_needed"`
 	// Error says why the experiment cannot be scored.
 	Error string `json:"error,omitempty"`
+	// Failures say what its scorecard lacks.
+	Failures metrics.Failures `json:"failures,omitempty"`
 	// Scorecard has only the overall results, with no history. It is nil with an Error.
 	Scorecard *scorecard.Scorecard `json:"-"`
 }
@@ -69,7 +72,7 @@ func Summarise(e *configs.Experiment, s *scorecard.Scorecard, day calendar.Date)
 		summary.State = ExperimentClosing
 	}
 	if s != nil {
-		summary.Start, summary.AsOf, summary.Health = s.Start, s.AsOf, s.Health()
+		summary.Start, summary.AsOf, summary.Health, summary.Failures = s.Start, s.AsOf, s.Health(), s.Failures
 		summary.Decision, summary.Reason, summary.Winner, summary.DaysNeeded = s.Decision, s.Reason, s.Winner, s.DaysNeeded
 		for _, variant := range s.Variants {
 			summary.Subjects += variant.Subjects

@@ -122,6 +122,10 @@ func newFlag(project *configs.Project, name string) (*servedFlag, error) {
 // logOf returns an experiment's source and its folder. It fails unless a scorecard would count what is
 // logged there, since variants that are served and never counted would spoil the experiment unseen.
 func logOf(project *configs.Project, e *configs.Experiment) (engine.Files, string, error) {
+	if project.Engine.IsSet() {
+		return engine.Files{}, "", fmt.Errorf("experiment %q: this server logs exposures to files, which would outgrow what a warehouse can be sent; "+
+			"assign in your own program, as docs/assignment.md shows, and load its log into a table", e.Name)
+	}
 	source, _ := project.Sources.Get(e.Assignments.Value) // the definitions are sound
 	if key := slices.IndexFunc(source.Subjects, func(k configs.Key) bool { return k.Subject == e.Subject }); key >= 0 && source.File.IsSet() {
 		columns := []configs.Text{source.Time, source.Assignments.Experiment, source.Assignments.Variant, source.Subjects[key].Column}

@@ -7,16 +7,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/scaffold"
 )
 
-// Init drafts a project from files, folders and globs in dir, and saves it as the file at path, which
-// must be new. With no path it saves nothing, and the draft is for a project in dir.
-func Init(ctx context.Context, dir string, patterns []string, reading Reading, path string, options Options) (*scaffold.Draft, error) {
+// Init drafts a project from files, folders and globs in dir and, given a warehouse's URL, from its tables.
+// It saves it as the file at path, which must be new. With no path it saves nothing, and the draft is for a project in dir.
+func Init(ctx context.Context, dir, warehouse string, patterns []string, reading Reading, path string, options Options) (*scaffold.Draft, error) {
 	home := dir
 	if path != "" {
 		if home = filepath.Dir(path); !isFolder(home) {
@@ -26,6 +29,14 @@ func Init(ctx context.Context, dir string, patterns []string, reading Reading, p
 			return nil, err
 		}
 	}
+	var tables []string
+	patterns = slices.DeleteFunc(slices.Clone(patterns), func(name string) bool {
+		isTable := warehouse != "" && !strings.Contains(name, "/") && (engine.Files{Dir: dir, Pattern: name}).Modified().IsZero()
+		if isTable {
+			tables = append(tables, name)
+		}
+		return isTable
+	})
 	patterns, err := rebase(patterns, dir, home)
 	if err != nil {
 		return nil, err
@@ -34,13 +45,14 @@ func Init(ctx context.Context, dir string, patterns []string, reading Reading, p
 	if err != nil {
 		return nil, err
 	}
+	project.Engine.Value = warehouse
 	a, err := openInScratch(ctx, project, options)
 	if err != nil {
 		return nil, err
 	}
 	defer a.Close()
 	draft, err := scaffold.New(ctx, a.model.Engine, scaffold.Request{
-		Dir: project.Dir, Patterns: patterns, Today: a.model.Today(),
+		Dir: project.Dir, Patterns: patterns, Tables: tables, Warehouse: warehouse, Today: a.model.Today(),
 		Reading: textfile.Options{Encoding: reading.Encoding, DateOrder: reading.DateOrder, Decimal: reading.Decimal, Sheet: reading.Sheet, Zone: project.Timezone},
 	})
 	if err != nil || path == "" {

@@ -51,6 +51,9 @@ func (p *publisher) close() {
 
 func (p *publisher) scheduler() *schedule.Scheduler {
 	s := &schedule.Scheduler{Store: p.store, Compute: p.compute, Now: p.options.Clock, Log: p.options.Log}
+	if p.project.Engine.IsSet() {
+		s.WaitPause = tableWaitTime
+	}
 	for _, r := range p.project.Reports.All() {
 		if r.Slots != nil || len(r.Deliver) > 0 {
 			s.Jobs = append(s.Jobs, p.reportJob(r))

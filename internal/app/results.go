@@ -62,7 +62,7 @@ const (
 
 // compute returns what work gives for a request, which must marshal to JSON that holds all that work
 // depends on. Equal requests share one computation, and then its result for as long as the definitions,
-// the day and the files that it read stay the same. The cache is in memory, so it ends with its program.
+// the day and the files that it read stay the same, and on a warehouse for `cache_for` at most. The cache is in memory, so it ends with its program.
 func compute[T any](ctx context.Context, v *View, kind workKind, name string, request any, work func(context.Context, *App) (T, error)) (Computed[T], error) {
 	text, err := json.Marshal(request)
 	if err != nil {
@@ -72,7 +72,10 @@ func compute[T any](ctx context.Context, v *View, kind workKind, name string, re
 	options.Now = v.Now
 	run := func(ctx context.Context, f *flight) (any, error) {
 		options := options
-		options.opening = f.noteInput
+		options.opening, options.failing = f.noteInput, func() { f.unsound.Store(true) }
+		if project.Engine.IsSet() {
+			defer func() { f.expires = options.Clock().Add(project.CacheFor) }()
+		}
 		options.Progress = func(task string, done, total int64) { f.progress.Store(&Pending{task, done, total}) }
 		a, err := open(ctx, project, options)
 		if err != nil {
@@ -86,6 +89,9 @@ func compute[T any](ctx context.Context, v *View, kind workKind, name string, re
 	if err != nil {
 		return Computed[T]{}, err
 	}
+	if kind != lineageWork {
+		v.noteComputed(f.at)
+	}
 	return Computed[T]{f.value.(T), f.at}, nil
 }
 
@@ -95,32 +101,36 @@ type flight struct {
 	cancel    context.CancelFunc
 	done      chan struct{}
 	progress  atomic.Pointer[Pending]
-	inputs    sync.Map // the fingerprint of each engine.Files, from before it was read
+	inputs    sync.Map    // the fingerprint of each engine.Files, from before it was read
+	unsound   atomic.Bool // whether it met a failure on a warehouse, even one that it went on without
 
 	// These are guarded by the results' mutex.
 	waiters     int
 	wantedUntil time.Time // by somebody who is coming back
 
 	// These are set before done is closed.
-	value any
-	err   error
-	bytes int
-	ended time.Time
+	value   any
+	err     error
+	bytes   int
+	ended   time.Time
+	expires time.Time // by the project's clock; zero where fingerprints tell all
 }
 
 func (f *flight) noteInput(files engine.Files) { f.inputs.LoadOrStore(files, files.Fingerprint()) }
 
-// answers reports whether an outcome is as good as a new one for somebody who asked at a time.
-func (f *flight) answers(asked time.Time) bool {
-	if !f.begun.Before(asked) {
+// answers reports whether an outcome is as good as a new one for a visitor.
+func (f *flight) answers(v *View, kind workKind) bool {
+	if !f.begun.Before(v.Asked) {
 		return true
+	} else if f.begun.Before(v.Refreshed) && kind != lineageWork {
+		return false
 	}
 	for files, fingerprint := range f.inputs.Range {
 		if files.(engine.Files).Fingerprint() != fingerprint {
 			return false
 		}
 	}
-	return f.err == nil || f.ended.After(asked)
+	return f.ended.After(v.Asked) || f.err == nil && !f.unsound.Load() && (f.expires.IsZero() || v.Now.Before(f.expires))
 }
 
 type pool struct {
@@ -186,7 +196,7 @@ func (r *results) get(ctx context.Context, v *View, kind workKind, key string, r
 		if err != nil {
 			return nil, err
 		}
-		if f.answers(v.Asked) {
+		if f.answers(v, kind) {
 			return f, f.err
 		}
 		stale = f

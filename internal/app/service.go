@@ -122,6 +122,10 @@ type View struct {
 	Now    time.Time
 	// Asked is when the visitor first asked. A result that was begun since then is as good as a current one.
 	Asked time.Time
+	// Refreshed is when the visitor last asked for new results. None that was begun before then will do.
+	Refreshed time.Time
+	// ComputedAt is when the oldest of the results that the view has given was begun.
+	ComputedAt time.Time
 	// Patience, if set, is how long a use case waits before it gives a *Pending and leaves the work running.
 	Patience time.Duration
 
@@ -161,3 +165,9 @@ func (v *View) clocks() []calendar.Date {
 
 // Today returns the current day in the project's zone.
 func (v *View) Today() calendar.Date { return calendar.DateOf(v.Now, v.Project.Timezone) }
+
+func (v *View) noteComputed(at time.Time) {
+	if v.ComputedAt.IsZero() || at.Before(v.ComputedAt) {
+		v.ComputedAt = at
+	}
+}

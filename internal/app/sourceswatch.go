@@ -39,6 +39,16 @@ func filesBehind(project *configs.Project, source *configs.Source) (files []engi
 // watchTime is how often a service looks at its sources.
 const watchTime = time.Minute
 
+// A look at a table is a query, so it is rarer, and more so where no load is likely.
+const (
+	tableWatchTime   = 15 * time.Minute
+	stalledWatchTime = time.Hour
+	stalledDays      = 3
+)
+
+// tableWaitTime is how often a run that waits for a table looks at it.
+const tableWaitTime = 5 * time.Minute
+
 func (s *Service) watchSources(ctx context.Context) {
 	for {
 		current, err := s.definitions(ctx)
@@ -56,7 +66,8 @@ func (s *Service) watchSources(ctx context.Context) {
 	}
 }
 
-// lookAtSources records which sources have advanced. It reads one only if it can advance and its files or the day have changed.
+// lookAtSources records which sources have advanced. It reads one only if it can advance, and its files or
+// the day have changed or, on a warehouse, some time has passed.
 func lookAtSources(ctx context.Context, project *configs.Project, s *store.Store, options Options) error {
 	earlier, err := s.Looks(ctx)
 	if err != nil {
@@ -87,6 +98,13 @@ func lookAtSources(ctx context.Context, project *configs.Project, s *store.Store
 
 func (p *publisher) lookAgain(ctx context.Context, source *configs.Source, today calendar.Date, look *store.Look) error {
 	parts := []any{today, p.project.Hash(&source.Definition, nil)}
+	if p.project.Engine.IsSet() && !source.File.IsSet() {
+		pause := tableWatchTime
+		if source.Complete.All || look.Through == nil || *look.Through < today-stalledDays {
+			pause = stalledWatchTime
+		}
+		parts = append(parts, p.options.Clock().Truncate(pause).Unix())
+	}
 	for _, files := range filesBehind(p.project, source) {
 		parts = append(parts, files.Fingerprint())
 	}

@@ -14,23 +14,28 @@ import (
 
 func (in *invocation) initCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "init FILE…",
-		Short: "Write a noctua.yaml from your files' columns",
+		Use:   "init FILE… | --engine URL TABLE…",
+		Short: "Write a noctua.yaml from your files' or tables' columns",
 		Long:  "Write a noctua.yaml with sources, metrics, experiments and a report, guessed from the files' columns and values.\nA FILE can be a folder or a glob. No file is ever overwritten.",
 		Example: `  noctua init orders.csv users.csv exposures.parquet
   noctua init 'exports/sales-*.csv' --encoding windows-1252 --date-order dmy
+  noctua init --engine "$WAREHOUSE_URL" shop.orders shop.users
   noctua init --report orders`,
 	}
 	var reading app.Reading
 	addReadingFlags(command.Flags(), &reading)
 	output := command.Flags().StringP("output", "o", "", "write to this `file` instead, or with - to standard output")
+	warehouse := command.Flags().String("engine", "", "read tables from the warehouse at this `URL`; its password is never written down")
 	source := command.Flags().String("report", "", "instead, add a first report on this `source` to the project")
 	command.RunE = func(command *cobra.Command, files []string) error {
 		if *source != "" {
-			if len(files) > 0 || reading != (app.Reading{}) {
+			if len(files) > 0 || *warehouse != "" || reading != (app.Reading{}) {
 				return usagef("--report works on a project's source, and takes no files")
 			}
 			return in.withApp(command.Context(), func(a *app.App) error { return in.initReport(command.Context(), a, *source, *output) })
+		}
+		if command.Flags().Changed("engine") && (*warehouse == "" || len(files) == 0) {
+			return usagef("give a URL and name the tables: noctua init --engine postgres://user@host/database shop.orders")
 		}
 		if len(files) == 0 {
 			return usagef("name the data files, or their folder: noctua init orders.csv")
@@ -39,7 +44,7 @@ func (in *invocation) initCommand() *cobra.Command {
 		if path == "-" {
 			path = ""
 		}
-		draft, err := app.Init(command.Context(), in.dir, files, reading, path, in.options)
+		draft, err := app.Init(command.Context(), in.dir, *warehouse, files, reading, path, in.options)
 		if in.progress.clear(); err != nil {
 			return err
 		}

@@ -110,7 +110,7 @@ func (d *drafter) chooseMetrics(e *experiment) {
 	e.end = lastDay(append([]*metric{e.log.metrics[0]}, reaching...))
 	if len(reaching) == 0 {
 		e.metrics = []string{e.log.metrics[0].name}
-		d.caution(e.name, &e.comments, "No file has outcomes for its subjects, so its scorecard only checks the split. Add a source of their events, and metrics on it.")
+		d.caution(e.name, &e.comments, "No source has outcomes for its subjects, so its scorecard only checks the split. Add a source of their events, and metrics on it.")
 		return
 	}
 	goals := filter(reaching, func(m *metric) bool { return m.isOutcome(e.subject) })

@@ -27,6 +27,9 @@ type part struct {
 
 // gather makes a source of each set of files that are parts of one table, and of each other file.
 func (d *drafter) gather() error {
+	if len(d.Patterns) == 0 {
+		return nil
+	}
 	parts, err := d.openParts()
 	if err != nil {
 		return err
@@ -49,7 +52,6 @@ func (d *drafter) gather() error {
 		return -float64(slices.IndexFunc(parts, func(p *part) bool { return p.path == s.paths[0] }))
 	}
 	d.sources = ranked(d.sources, order)
-	d.nameSources()
 	return nil
 }
 
@@ -252,10 +254,10 @@ func covers(table, other *engine.Table) bool {
 func (d *drafter) nameSources() {
 	taken := names{}
 	for i, s := range d.sources {
-		s.words = sourceWords(s.files.Pattern)
+		s.words = sourceWords(s.origin())
 		name := s.words
-		if folder := path.Dir(s.files.Pattern); slices.ContainsFunc(d.sources, func(o *source) bool {
-			return path.Dir(o.files.Pattern) != folder && slices.Equal(sourceWords(o.files.Pattern), name)
+		if folder := path.Dir(s.origin()); slices.ContainsFunc(d.sources, func(o *source) bool {
+			return path.Dir(o.origin()) != folder && slices.Equal(sourceWords(o.origin()), name)
 		}) {
 			name = append(wordsOf(path.Base(folder)), name...)
 		}
@@ -266,7 +268,7 @@ func (d *drafter) nameSources() {
 		for _, note := range s.table.Notes {
 			d.caution(s.name, &s.comments, "%s", withFlags(errors.New(note)))
 		}
-		if twin := slices.IndexFunc(d.sources[:i], func(o *source) bool { return covers(o.table, s.table) && covers(s.table, o.table) }); twin >= 0 {
+		if twin := slices.IndexFunc(d.sources[:i], func(o *source) bool { return covers(o.table, s.table) && covers(s.table, o.table) }); twin >= 0 && s.stored == "" {
 			d.caution(s.name, &s.comments, "It has the same columns as %s. If they are parts of one table, name them all with one glob, in quotes.", d.sources[twin].name)
 		}
 	}

@@ -86,7 +86,7 @@ func (d *drafter) variantScore(s *source, c *column, besideExperiment bool) (flo
 	strong := w.any(variantWords) && len(w.without(variantWords).without(maybeVariantWords).without(vocabulary{"is", "assigned", "exp"})) == 0 ||
 		len(w) == 2 && experimentWords.has(w[0]) && w.endsIn(maybeVariantWords)
 	weak := w.all(maybeVariantWords)
-	if !strong && !weak && c.kind != textKind {
+	if !strong && !weak && (c.kind != textKind || c.hasPlainValue) { // which spares a scan
 		return 0, nil
 	}
 	values, err := d.tallies(s, c)

@@ -3,10 +3,12 @@ package scaffold
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -38,6 +40,8 @@ type column struct {
 	// low and high bound the values, or the lengths of texts. Times in the future do not count.
 	low, high, total float64
 	whole            bool
+	// hasPlainValue is set where a value was seen that is not named as a variant is.
+	hasPlainValue bool
 
 	used   bool
 	unused string // why it has no role, where that is not plain to see
@@ -46,6 +50,8 @@ type column struct {
 const (
 	exactRows  = 300_000
 	sampleRows = 500
+	// itemsEach is how many statistics a column has.
+	itemsEach = 6
 )
 
 func (d *drafter) profile(s *source) error {
@@ -68,10 +74,15 @@ func (d *drafter) profile(s *source) error {
 		s.columns = append(s.columns, c)
 	}
 	readable := filter(s.columns, func(c *column) bool { return c.kind != unread && c.fault == nil })
-	if d.measure(s, readable...) != nil {
-		// In Parquet a bad value shows only when it is read, so find whose it is.
-		for _, c := range readable {
-			c.fault = d.measure(s, c)
+	for together := range slices.Chunk(readable, d.engine.Dialect.MaxColumns/itemsEach-1) {
+		if d.measure(s, together...) == nil {
+			continue
+		}
+		// In Parquet or a table a bad value shows only when it is read, so find whose it is.
+		for _, c := range together {
+			if c.fault = d.measure(s, c); d.engine.IsOwn(d.ctx, c.fault) {
+				return c.fault
+			}
 		}
 	}
 	for _, c := range readable {
@@ -149,6 +160,7 @@ func (d *drafter) readDisguised(s *source, c *column) error {
 	var seen, dates, numbers, digits int
 	err := d.query(s, c.sql, fmt.Sprintf("WHERE %s IS NOT NULL LIMIT %d", c.sql, sampleRows), func(row engine.Row) {
 		text := row.Text(0)
+		c.hasPlainValue = c.hasPlainValue || strings.TrimSpace(text) != "" && !wordsOf(text).any(armValues)
 		_, notNumber := strconv.ParseFloat(text, 64)
 		if seen++; anyDigit.MatchString(text) {
 			digits++
@@ -172,26 +184,25 @@ func (d *drafter) readDisguised(s *source, c *column) error {
 
 // measure fills in the columns' statistics, in one pass.
 func (d *drafter) measure(s *source, columns ...*column) error {
-	const itemsEach = 6
-	distinct := "count(DISTINCT %s)"
+	distinct := dialect.Form("count(DISTINCT %s)")
 	if s.rows > exactRows {
-		distinct = "approx_count_distinct(%s)"
+		distinct = d.engine.Dialect.RoughDistinct
 	}
 	items := []string{"count(*)"}
 	for _, c := range columns {
 		size, only, total, fraction := c.sql, "", "0", "0"
 		switch {
 		case c.kind == textKind, c.kind == idKind && !c.id.Integer:
-			size = "strlen(" + c.sql + ")"
+			size = "length(" + c.sql + ")"
 		case c.kind == timeKind:
-			only = fmt.Sprintf(" FILTER (%s <= %d)", c.sql, int(d.Today))
+			only = fmt.Sprintf(" FILTER (WHERE %s <= %d)", c.sql, int(d.Today))
 		case c.kind == numberKind:
-			size = "CAST(" + c.sql + " AS DOUBLE)"
+			size = "CAST(" + c.sql + " AS DOUBLE PRECISION)"
 			total, fraction = "sum("+size+")", "max("+size+" - floor("+size+"))"
 		}
-		items = append(items, "count("+c.sql+")", fmt.Sprintf(distinct, c.sql))
+		items = append(items, "count("+c.sql+")", distinct.Of(c.sql))
 		for _, item := range []string{"min(" + size + ")", "max(" + size + ")" + only, total, fraction} {
-			items = append(items, "CAST("+item+" AS DOUBLE)")
+			items = append(items, "CAST("+item+" AS DOUBLE PRECISION)")
 		}
 	}
 	return d.query(s, strings.Join(items, ", "), "", func(row engine.Row) {

@@ -1,4 +1,4 @@
-// Package scaffold drafts a project's definitions from its files' columns and values.
+// Package scaffold drafts a project's definitions from its files' or tables' columns and values.
 //
 // It gathers files into sources, profiles their columns, and then gives each column one role: time,
 // assignments, subjects, and last metrics and dimensions. Every guess is written out as YAML for a
@@ -6,6 +6,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,7 +25,10 @@ type Request struct {
 	Dir      string
 	Patterns []string
 	Reading  textfile.Options
-	Today    calendar.Date
+	// Tables are those of the warehouse at the URL.
+	Tables    []string
+	Warehouse string
+	Today     calendar.Date
 }
 
 // Draft is a project that has yet to be saved.
@@ -48,6 +52,8 @@ type drafter struct {
 	experiments []*experiment
 	report      *report
 	cautions    []string
+	// engineValue is what the YAML says for the warehouse.
+	engineValue string
 }
 
 // source is a table, and what its columns are taken to mean.
@@ -56,6 +62,7 @@ type source struct {
 	words    words // of the name
 	files    engine.Files
 	paths    []string
+	stored   string // a warehouse's table, in place of files
 	table    *engine.Table
 	rows     int64
 	columns  []*column
@@ -75,9 +82,10 @@ const alias = "t"
 // New drafts a project. The engine must be able to read the request's patterns.
 func New(ctx context.Context, e *engine.Engine, request Request) (*Draft, error) {
 	d := &drafter{Request: request, ctx: ctx, engine: e}
-	if err := d.gather(); err != nil {
+	if err := errors.Join(d.openTables(), d.gather()); err != nil {
 		return nil, err
 	}
+	d.nameSources()
 	for _, step := range []func(*source) error{d.profile, d.findTime, d.findKeys, d.findLog} {
 		var faults []error
 		for _, s := range d.sources {
@@ -100,13 +108,15 @@ func New(ctx context.Context, e *engine.Engine, request Request) (*Draft, error)
 		return nil, err
 	}
 	d.addReport()
+	d.nameWarehouse()
 
 	draft := &Draft{YAML: d.yaml(), Rows: map[string]int64{}, Cautions: d.cautions}
 	for _, s := range d.sources {
 		draft.Rows[s.name] = s.rows
 	}
 	var err error
-	if draft.Project, err = configs.Parse(d.Dir, draft.YAML); err != nil {
+	// The warehouse's variable may be yet to be set.
+	if draft.Project, err = configs.Parse(d.Dir, bytes.Replace(draft.YAML, []byte("\nengine: "), []byte("\n# "), 1)); err != nil {
 		return nil, errors.Join(err, errors.New("the definitions drafted from these files do not load, so nothing was written"))
 	}
 	return draft, nil

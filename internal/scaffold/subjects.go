@@ -229,12 +229,12 @@ func (d *drafter) sameIDs(a, b *key) (bool, error) {
 	if a.id.Integer != b.id.Integer {
 		theirs, ours = a.id.Text(), b.id.Text()
 	}
-	sql := fmt.Sprintf(`WITH sample AS (SELECT DISTINCT id FROM (SELECT %s AS id FROM %s WHERE %[1]s IS NOT NULL LIMIT %[3]d))
-SELECT (SELECT count(DISTINCT %s) FROM %s WHERE %[4]s IN (SELECT id FROM sample)) / count(*) FROM sample`,
+	sql := fmt.Sprintf(`WITH sample AS (SELECT DISTINCT id FROM (SELECT %s AS id FROM %s WHERE %[1]s IS NOT NULL LIMIT %[3]d) AS first_rows)
+SELECT (SELECT count(DISTINCT %s) FROM %s WHERE %[4]s IN (SELECT id FROM sample)), (SELECT count(*) FROM sample)`,
 		ours, b.source.table.From(alias), overlapRows, theirs, a.source.table.From(alias))
 	var overlap float64
 	err := d.engine.Rows(d.ctx, sql, func(row engine.Row) error {
-		overlap = row.Float(0)
+		overlap = float64(row.Int(0)) / float64(row.Int(1))
 		return nil
 	})
 	return overlap >= leastOverlap, err

@@ -81,8 +81,13 @@ func mapping(pairs ...string) string {
 
 func (d *drafter) yaml() []byte {
 	p := &page{}
-	p.comment(0, "Drafted by `noctua init` from the files' columns and values. These are guesses: read them, change what is wrong, and run `noctua check`.")
+	origin := "files"
+	if d.Warehouse != "" {
+		origin = "tables"
+	}
+	p.comment(0, "Drafted by `noctua init` from the "+origin+"' columns and values. These are guesses: read them, change what is wrong, and run `noctua check`.")
 	p.line(0, "\ntimezone: UTC   # decides where a day ends")
+	p.field(0, "engine", d.engineValue)
 	p.line(0, "\nsources:")
 	for i, s := range d.sources {
 		if i > 0 {
@@ -111,6 +116,7 @@ func (p *page) source(s *source) {
 	p.comment(1, s.comments...)
 	p.line(1, scalar(s.name)+":")
 	p.field(2, "file", scalar(s.files.Pattern))
+	p.field(2, "table", scalar(s.stored))
 	p.field(2, "encoding", scalar(s.files.Encoding))
 	p.field(2, "sheet", scalar(s.files.Sheet))
 	has := func(k kind) bool { return slices.ContainsFunc(s.columns, func(c *column) bool { return c.kind == k }) }

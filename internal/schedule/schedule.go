@@ -62,6 +62,8 @@ type Scheduler struct {
 	Log     *slog.Logger
 	// Eager tries every open run, without waiting out its pause. It suits a process that something else starts.
 	Eager bool
+	// WaitPause, if set, is the least time between two looks for the data that a run waits for.
+	WaitPause time.Duration
 
 	troubles []error
 }

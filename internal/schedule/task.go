@@ -92,7 +92,7 @@ func (t *task) wait(ctx context.Context, lacks string) error {
 		t.log("waiting", "for", lacks)
 	}
 	t.run.DefinitionHash = t.job.Hash
-	t.run.Status, t.run.Error, t.run.NextTry.Time = store.Waiting, lacks, t.Now().Add(firstPause)
+	t.run.Status, t.run.Error, t.run.NextTry.Time = store.Waiting, lacks, t.Now().Add(max(firstPause, t.WaitPause))
 	switch late := t.Now().Sub(t.run.Slot.Time); {
 	case late >= maxWait && t.Now().Sub(t.run.Created.Time) >= maxRetrying:
 		t.fail()

@@ -12,6 +12,8 @@ import (
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/internal/render"
 	"github.com/noctua-metrics/noctua/metrics"
+	"github.com/noctua-metrics/noctua/reports"
+	"github.com/noctua-metrics/noctua/scorecard"
 )
 
 // An answer that has either kind of layout can be had as a file.
@@ -24,6 +26,8 @@ const (
 	arrowType = "application/vnd.apache.arrow.stream"
 	// notesHeader counts the caveats that a CSV has no place for.
 	notesHeader = "Noctua-Notes"
+	// failedHeader counts the sources that failed. A whole answer has none.
+	failedHeader = "Noctua-Failed-Sources"
 )
 
 var fileFormats = []string{"csv", "xlsx", "markdown", "html"}
@@ -68,6 +72,9 @@ func (r *request) format(offered []string) (string, error) {
 }
 
 func (r *request) answerAs(format, name string, value any) error {
+	if failed := failuresOf(value).Sources(); len(failed) > 0 {
+		r.Header(failedHeader, strconv.Itoa(len(failed)))
+	}
 	switch format {
 	case "json":
 		return r.json(http.StatusOK, value)
@@ -93,4 +100,18 @@ func (r *request) answerAs(format, name string, value any) error {
 		}
 		return err
 	})
+}
+
+func failuresOf(answer any) metrics.Failures {
+	switch answer := answer.(type) {
+	case *metrics.Result:
+		return answer.Failures
+	case *reports.Report:
+		return answer.Failures
+	case exploreAnswer:
+		return answer.Failures
+	case scorecardList:
+		return scorecard.FailuresOf(answer.Scorecards)
+	}
+	return nil
 }

@@ -58,9 +58,13 @@ func (e endpoint) operation(schemas huma.Registry) *huma.Operation {
 	if e.answer != nil {
 		success.Content = content(e.answer)
 	}
+	success.Headers = map[string]*huma.Param{computedHeader: {
+		Description: "Where data were read: when. Send Cache-Control: no-cache to have them read again", Schema: &huma.Schema{Type: huma.TypeString, Format: "date-time"},
+	}}
 	for _, format := range e.formats {
 		success.Content[mediaType(format)] = &huma.MediaType{}
-		success.Headers = map[string]*huma.Param{notesHeader: {Description: "With a file: how many notes the JSON has", Schema: &huma.Schema{Type: huma.TypeInteger}}}
+		success.Headers[notesHeader] = &huma.Param{Description: "With a file: how many notes the JSON has", Schema: &huma.Schema{Type: huma.TypeInteger}}
+		success.Headers[failedHeader] = &huma.Param{Description: "Only with an incomplete answer: how many sources failed", Schema: &huma.Schema{Type: huma.TypeInteger}}
 	}
 	o := &huma.Operation{Method: e.method, OperationID: e.id, Summary: e.summary, Responses: map[string]*huma.Response{
 		"200": success, "default": {Description: "A failure", Content: content(failure)},

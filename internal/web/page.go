@@ -42,6 +42,7 @@ type layoutView struct {
 	View       *app.View // nil before a sign-in
 	Navigation []link
 	Pending    bool
+	Computed   *computedView
 }
 
 type link struct{ Path, Text string }
@@ -101,10 +102,11 @@ func (r *request) show(name string, p page) error { return r.showStatus(http.Sta
 func (r *request) showStatus(status int, name string, p page) error {
 	r.Header("Cache-Control", "no-store")
 	return r.send(status, "text/html; charset=utf-8", func(w *bytes.Buffer) error {
-		if r.isPart() {
-			return templates()[name].ExecuteTemplate(w, "content", p.Content)
-		}
 		p.Section = cmp.Or(p.Section, r.section())
-		return templates()[name].ExecuteTemplate(w, "layout", layoutView{p, r.view, navigation, status == http.StatusAccepted})
+		frame := "layout"
+		if r.isPart() {
+			frame = "part"
+		}
+		return templates()[name].ExecuteTemplate(w, frame, layoutView{p, r.view, navigation, status == http.StatusAccepted, r.computed()})
 	})
 }

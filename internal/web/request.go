@@ -34,6 +34,7 @@ func (s *server) handle(handler func(*request) error) gin.HandlerFunc {
 			r.view, err = s.service.View(r.ctx, visitor)
 		}
 		if err == nil {
+			r.noteRefresh()
 			err = handler(r)
 		}
 		if err != nil {
@@ -55,6 +56,7 @@ func (s *server) page(handler func(*request) error) gin.HandlerFunc {
 		r.view.Patience = pagePatience
 		if micros, err := strconv.ParseInt(r.GetHeader(askedHeader), 10, 64); err == nil && micros < r.view.Asked.UnixMicro() {
 			r.view.Asked = time.UnixMicro(micros)
+			r.noteRefresh()
 		}
 		return handler(r)
 	})
@@ -140,6 +142,7 @@ func (r *request) send(status int, contentType string, draw func(*bytes.Buffer) 
 	if err := draw(&body); err != nil {
 		return app.Errorf(app.Internal, "draw the answer: %w", err)
 	}
+	r.sayWhenComputed()
 	r.Data(status, contentType, body.Bytes())
 	return nil
 }
