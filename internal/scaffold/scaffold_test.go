@@ -16,7 +16,7 @@ import (
 func facts(t *testing.T, archive string, patterns ...string) []string {
 	t.Helper()
 	dir, options := fixture.Dir(t, archive), app.Options{Now: fixture.Now}
-	draft, err := app.Init(t.Context(), dir, patterns, app.Reading{}, dir+"/"+configs.FileName, options)
+	draft, err := app.Init(t.Context(), dir, "", patterns, app.Reading{}, dir+"/"+configs.FileName, options)
 	if err != nil {
 		return []string{"error " + err.Error()}
 	}
