@@ -236,7 +236,7 @@ func TestExperimentsListKeepsAFaultInTheDataToWhatNeedsIt(t *testing.T) {
 		"  lost: {file:", "  users: {file: users.csv, describes: {user: id}, dimensions: [country]}\n  lost: {file:",
 		"goals: [lost]", "goals: [buyers], dimensions: [user.country]").Replace(experimentsProject)
 	s := newSite(t, project+"-- users.csv --\nid,country\n1,FR\n1,DE\n")
-	wantWords(t, s.get("/experiments"), "skewed", "Invalid", "broken", "Warning", "checkout", "Ship treatment")
+	wantWords(t, s.get("/experiments"), "skewed", "Invalid", "broken", "1 warning", "checkout", "Ship treatment")
 	wantWords(t, s.get("/experiments/broken"), "Missing: the segments. Source users failed: users.csv:3")
 }
 

@@ -20,7 +20,7 @@ sources:
 metrics:
   buyers: {source: orders, agg: distinct, of: user}
   orders: {source: orders, agg: count}
-  calls: {source: calls, agg: count}
+  calls: {source: calls, agg: count, of: id}
 experiments:
   guarded: {assignments: log, variants: [control, new], start: 2026-03-01, end: 2026-03-01, goals: [buyers], guardrails: [{metric: calls, margin: 90%}]}
   two_goals: {assignments: log, variants: [control, new], start: 2026-03-01, end: 2026-03-01, goals: [calls, buyers]}
@@ -34,7 +34,7 @@ SELECT DATE '2026-03-01' AS day, range AS id, ['control', 'new'][range // 1000 +
 -- orders.parquet.sql --
 SELECT DATE '2026-03-01' AS day, range AS id, 'a' AS shop FROM range(1400) WHERE range NOT BETWEEN 300 AND 999
 -- calls.parquet.sql --
-SELECT DATE '2026-03-01' AS day, range * 10 AS id, 'a' AS shop FROM range(200)
+SELECT DATE '2026-03-01' AS day, range * 10 + range % 2 AS id, 'a' AS shop FROM range(200)
 `
 
 func (s *site) scorecard(name string) gjson.Result {
@@ -93,9 +93,9 @@ func (s *site) expectToDoWithoutCalls(spoil func()) {
 		t.Errorf("the roundup has %s", got)
 	}
 	wantWords(t, s.withParts("/reports/daily"), "Incomplete: what needs calls is missing", "700", "Source calls failed")
-	wantWords(t, s.withParts("/experiments/guarded"), "No decision", "A decision needs calls", "Source calls failed")
-	wantWords(t, s.withParts("/explore?metrics=calls,orders&by=shop&range=all"), "700")
-	wantWords(t, s.get("/explore?metrics=calls,orders&by=shop&range=all"), "Source calls failed")
+	wantWords(t, s.get("/experiments/guarded"), "No decision", "A decision needs calls", "Source calls failed")
+	wantWords(t, s.get("/experiments/guarded/result?metric=calls"), "Source calls failed")
+	wantWords(t, s.get("/explore?metric=calls&metric=orders&by=shop&range=all"), "700", "Source calls failed")
 	wantWords(t, s.get("/experiments"), "unlogged", "Cannot be scored", "guarded", "No decision")
 	wantWords(t, s.withParts("/"), "Cannot be worked out", "orders")
 }

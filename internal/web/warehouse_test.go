@@ -54,7 +54,7 @@ func TestAFailingTableFailsOnlyWhatNeedsIt(t *testing.T) {
 	for name, replacement := range map[string]string{"on opening": "", "in mid-query": "CREATE VIEW %s AS SELECT day, id / (id - id) AS id, shop FROM %s"} {
 		t.Run(name, func(t *testing.T) {
 			fixture.EachWarehouse(t, func(t *testing.T, w fixture.Warehouse) {
-				dir := w.Project(t, strings.Replace(twoSourceProject, "calls: {source: calls, agg: count}", "calls: {source: calls, agg: count, of: id}", 1))
+				dir := w.Project(t, twoSourceProject)
 				calls, _ := must(configs.Load(dir))(t).Sources.Get("calls")
 				siteOver(t, dir).expectToDoWithoutCalls(func() {
 					table := calls.Table.Value
@@ -111,7 +111,7 @@ metrics: {amount: {source: orders, agg: sum, of: amount}, late: {source: late, a
 		add()
 		s.expectTotal("amount", 3000, "Cache-Control", "no-cache")
 
-		const page = "/explore?metrics=amount"
+		const page = "/explore?metric=amount"
 		s.get(page)
 		add()
 		clock.advance(2 * time.Minute)
@@ -216,7 +216,7 @@ func TestTheDemoOnWarehouses(t *testing.T) {
 			s, seen := siteOver(t, dir, func(s *siteSettings) { s.limits.Queries.Time = 10 * time.Minute }), map[string]bool{"/refresh": true}
 			queue := []string{
 				"/", "/sources", "/interactions", "/power?metrics=bookers,gbv&subject=guest", "/metrics/search_to_book",
-				"/explore?metrics=gbv,bookers&by=guest.country&grain=week", "/explore/values?metrics=gbv&dimension=channel",
+				"/explore?metric=gbv&metric=bookers&by=guest.country&grain=week", "/explore/values?metric=gbv&dimension=channel",
 			}
 			named := regexp.MustCompile(`^(/(?:experiments|reports|metrics)/)[^/]+`)
 			for ; len(queue) > 0; queue = queue[1:] {
