@@ -85,7 +85,7 @@ func (s *site) expectToDoWithoutCalls(spoil func()) {
 	}
 	s.expect(s.ask("GET", "/api/v1/experiments/unlogged/scorecard", ""), 422, "")
 
-	a := s.ask("POST", "/api/v1/query", `{"metrics": ["orders", "calls"]}`)
+	a := s.ask("POST", "/api/v1/query", `{"metrics": ["orders", "calls"], "from": "2026-03-01"}`)
 	if a.status != 200 || a.header.Get(failedHeader) != "1" || gjson.Get(a.body, "rows|@ugly").Raw != `[{"orders":700,"calls":null}]` {
 		t.Errorf("the query gave %+v", a)
 	}
