@@ -14,7 +14,7 @@ func TestURLsAndTheirDefaults(t *testing.T) {
 	t.Setenv("PGSSLMODE", "disable") // which must not weaken the default
 	for url, want := range map[string]string{
 		"trino://ann@db.example/hive/shop":                                       "trino://ann@db.example:443/hive/shop verified",
-		" TRINO://ann:opensesame@db.example:8443/hive/ ":                         "trino://ann@db.example:8443/hive verified",
+		"TRINO://ann:opensesame@db.example:8443/hive/\n":                         "trino://ann@db.example:8443/hive verified",
 		"trino://db.example?token=opensesame":                                    "trino://db.example:443 verified",
 		"trino://ann@corp.example:opensesame@db.example":                         "trino://ann%40corp.example@db.example:443 verified",
 		"trino://ann@db.example?sslmode=require":                                 "trino://ann@db.example:443 unverified",
