@@ -9,11 +9,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
 	"github.com/noctua-metrics/noctua/scorecard"
@@ -99,6 +101,12 @@ func openInScratch(ctx context.Context, project *configs.Project, options Option
 }
 
 func openWithCache(ctx context.Context, project *configs.Project, cacheDir string, options Options) (*App, error) {
+	if project.Engine.IsSet() {
+		if _, err := warehouse.Open(project.Engine.Value); err != nil {
+			message, hint, _ := strings.Cut(err.Error(), "; ")
+			return nil, project.Engine.Problem(-1, message, hint)
+		}
+	}
 	settings := engine.Options{Warehouse: project.Engine.Value, Dir: project.Dir, CacheDir: cacheDir, Zone: project.Timezone, Progress: options.Progress, Memory: options.Memory, NoCache: options.NoCache, Opening: options.opening, Failing: options.failing}
 	for _, source := range project.Sources.All() {
 		if source.File.IsSet() {
