@@ -82,7 +82,7 @@ const alias = "t"
 // New drafts a project. The engine must be able to read the request's patterns.
 func New(ctx context.Context, e *engine.Engine, request Request) (*Draft, error) {
 	d := &drafter{Request: request, ctx: ctx, engine: e}
-	if err := errors.Join(d.openTables(), d.gather()); err != nil {
+	if err := errors.Join(d.gather(), d.openTables()); err != nil {
 		return nil, err
 	}
 	d.nameSources()

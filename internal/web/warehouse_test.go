@@ -244,7 +244,7 @@ func TestInitWritesNoPassword(t *testing.T) {
 	execute(t, w, "CREATE SCHEMA "+w.Schema, "CREATE TABLE "+w.Schema+".orders AS SELECT 5 AS amount")
 	secret := strings.Replace(w.URL, "@", ":hunter2@", 1)
 	for _, variable := range []string{"WAREHOUSE_URL", "SHOP_DATABASE"} {
-		draft := must(app.Init(t.Context(), t.TempDir(), secret, []string{w.Schema + ".orders"}, app.Reading{}, "", app.Options{Now: fixture.Now}))(t)
+		draft := must(app.Init(t.Context(), fixture.Dir(t, "-- plan.csv --\ntarget\n5\n"), secret, []string{w.Schema + ".orders", "plan.csv"}, app.Reading{}, "", app.Options{Now: fixture.Now}))(t)
 		if text := fmt.Sprint(string(draft.YAML), draft.Cautions); strings.Contains(text, "hunter2") || !strings.Contains(text, "\nengine: ${"+variable+"}\n") {
 			t.Error(text)
 		}
