@@ -46,3 +46,19 @@ id,region
 		t.Error("the closed source opens")
 	}
 }
+
+func TestSourcesOfOneTableAreWithheldTogether(t *testing.T) {
+	m := fixture.Model(t, `-- noctua.yaml --
+sources:
+  closed: {table: lake.hr.pay, access: [finance]}
+  no_catalog: {table: HR.Pay}
+  quoted: {table: '"lake"."hr"."PAY"'}
+  direct: {sql: SELECT * FROM hr.pay}
+  other_catalog: {table: archive.hr.pay}
+  other_schema: {table: shop.pay}
+`)
+	closed, _ := m.Project.Sources.Get("closed")
+	if left := m.Project.Without(m.Withhold(t.Context(), []*configs.Source{closed})).Sources.Names(); strings.Join(left, " ") != "other_catalog other_schema" {
+		t.Errorf("%v are left", left)
+	}
+}

@@ -51,7 +51,7 @@ func explorePage(r *request) error {
 		view.Failure = new(r.failureOf(err))
 		status = statuses[view.Failure.Code]
 	}
-	return r.showStatus(status, "explore", page{Title: view.Choices.Title(), Content: view})
+	return r.showStatus(status, "explore", page{Title: view.Choices.Title(), Content: view, IsUndated: true})
 }
 
 type choicesView struct {
@@ -139,7 +139,7 @@ func exploreResult(r *request, request app.ExploreRequest) error {
 	if err != nil {
 		return err
 	}
-	return r.show("explore_result", page{Title: "Explore", Content: view})
+	return r.show("explore_result", page{Title: "Explore", Content: view, IsUndated: true})
 }
 
 type metricOptionsView struct {
@@ -192,7 +192,7 @@ func exploreValues(r *request, request app.ExploreRequest) error {
 	for _, value := range append(values, found.Value.Values...) {
 		v.Values = append(v.Values, valueOption{value, printable(metrics.Segment{value.Value}), 100 * value.Rows / most})
 	}
-	return r.showPart("explore_values", page{Title: "Filter by " + v.Dimension}, v)
+	return r.showPart("explore_values", page{Title: "Filter by " + v.Dimension, IsUndated: true}, v)
 }
 
 func exploreSQL(r *request, request app.ExploreRequest) error {

@@ -20,6 +20,8 @@ type exploredView struct {
 	Title, Summary string
 	Panels         []panelView
 	Notes          []string
+	Failures       []string
+	Computed       *computedView
 
 	Groups  []headerView
 	Headers []headerView
@@ -80,6 +82,7 @@ func (r *request) exploredView(request app.ExploreRequest) (*exploredView, error
 	choices, _ := r.view.ExploreChoices(request) // Explore has checked it
 	e, table := computed.Value, computed.Value.Table()
 	v := &exploredView{State: stateOf(choices.Request), Title: table.Title, Summary: render.Printable(e.Summary), Notes: e.Notes, HasTrend: e.Trend != nil, ByPeriod: choices.Request.ByPeriod}
+	v.Failures, v.Computed = e.Failures.Notes(), r.computed()
 	for _, panel := range e.Panels() {
 		view := panelView{Panel: panel}
 		for _, change := range slices.Backward(panel.Changes) {

@@ -35,6 +35,8 @@ type page struct {
 	Content any
 	// IsBare asks the layout for a heading and a card.
 	IsBare bool
+	// IsUndated keeps the layout from saying when the results were computed. The explorer's result says so itself.
+	IsUndated bool
 }
 
 type layoutView struct {

@@ -5,6 +5,7 @@ package web
 import (
 	"fmt"
 	"html"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -21,6 +22,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/demo"
 	"github.com/noctua-metrics/noctua/internal/fixture"
@@ -132,6 +134,28 @@ metrics: {amount: {source: orders, agg: sum, of: amount}, late: {source: late, a
 			t.Errorf("%s, and then %s", before, after)
 		}
 	})
+}
+
+func TestATableIsWatchedSparingly(t *testing.T) {
+	w := fixture.NewWarehouse(testservers.URL(t, testservers.Postgres), t.TempDir())
+	execute(t, w, "CREATE SCHEMA "+w.Schema, "CREATE TABLE "+w.Schema+".orders AS SELECT DATE '2027-01-13' AS day")
+	s := newSite(t, fmt.Sprintf("-- noctua.yaml --\nengine: %s\nsources: {orders: {table: %s.orders, time: day}}\n", w.URL, w.Schema))
+	server := must(warehouse.Open(w.URL))(t)
+	looks := func(after time.Duration) bool {
+		now, before := fixture.Now.Add(after), server.Counts().Queries
+		if err := app.RunDue(t.Context(), s.dir, app.Options{Now: now, Clock: func() time.Time { return now }, Log: slog.New(slog.DiscardHandler)}); err != nil {
+			t.Fatal(err)
+		}
+		return server.Counts().Queries > before
+	}
+	got := []bool{looks(0)}
+	execute(t, w, "INSERT INTO "+w.Schema+".orders VALUES (DATE '2027-01-14')")
+	if got = append(got, looks(14*time.Minute), looks(15*time.Minute), looks(time.Hour)); !slices.Equal(got, []bool{true, false, true, false}) {
+		t.Errorf("it looked: %v", got)
+	}
+	if sources := must(s.viewOf().Sources(t.Context()))(t); sources[0].LastArrived == nil || !sources[0].LastArrived.Equal(fixture.Now.Add(15*time.Minute)) {
+		t.Errorf("%+v", sources)
+	}
 }
 
 func TestSmallFilesAreSentToAWarehouse(t *testing.T) {
