@@ -26,7 +26,7 @@ type lostMetric struct {
 
 var errLost = errors.New("the plan has to be made again")
 
-func (l losses) count() int { return len(l.lost) + len(l.cutFaults) }
+func (l losses) lossCount() int { return len(l.lost) + len(l.cutFaults) }
 
 func (l losses) isLost(use configs.ExperimentMetric) bool {
 	return slices.ContainsFunc(l.lost, func(m lostMetric) bool { return m.Name == use.Name })
@@ -55,7 +55,7 @@ func (a *analysis) faultsOfCut(name configs.Text, err error) []*engine.Fault {
 // test, they would get narrower intervals than they are due.
 func (a *analysis) checkLosses(known int) error {
 	switch {
-	case a.losses.count() > known:
+	case a.lossCount() > known:
 		return errLost
 	case len(a.lost) > 0 && len(a.measures) == 0,
 		len(a.timedReads()) == 0 && slices.ContainsFunc(a.lost, func(l lostMetric) bool { return slices.ContainsFunc(l.metric.Sources(), hasDates) }):

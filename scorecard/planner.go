@@ -150,7 +150,7 @@ func (p *planner) analyse(definition *configs.Experiment) (*analysis, error) {
 
 // planResults plans all but the log.
 func (a *analysis) planResults() error {
-	known := a.losses.count()
+	known := a.lossCount()
 	if err := errors.Join(a.planActivation(), a.planMeasures()); err != nil {
 		return err
 	}
