@@ -9,7 +9,9 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/internal/fixture"
+	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/scorecard/kernel"
+	"github.com/noctua-metrics/noctua/scorecard/plan"
 )
 
 // TestKernelEqualsSQL holds the plan's two forms together on random logs.
@@ -17,36 +19,91 @@ func TestKernelEqualsSQL(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			random := rand.New(rand.NewPCG(seed, 1))
-			subjects := 1 + random.IntN(40)
-			if seed < 4 {
-				subjects = 20_000 // enough for several threads and units
-			}
-			model := fixture.Model(t, randomProject(random, subjects, seed))
-			options := Options{SinceExposure: seed%5 == 1}
-			if random.IntN(3) == 0 {
-				options.AsOf = new(calendar.NewDate(2026, 3, 7+random.IntN(8)))
-			}
-			p := newPlanner(t.Context(), model, options)
-			analyses, err := p.analyseAll(model.Project.Experiments.All())
-			if err != nil {
-				t.Fatal(err)
-			}
-			if seed%3 == 0 {
-				analyses[0].cutByVariantsOf(analyses[1])
-			}
-			planned, _, err := p.plan(analyses)
-			if err != nil {
-				t.Fatal(err)
-			}
-			got, err := kernel.Run(t.Context(), model.Engine, planned)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for i, want := range runSQL(t, model, planned) {
-				compareResults(t, planned.Experiments[i].Name, got[i], want)
-			}
+			c := newRandomCase(seed)
+			model := fixture.Model(t, c.project)
+			c.compare(t, model, model)
 		})
+	}
+}
+
+type randomCase struct {
+	seed    uint64
+	project string
+	options Options
+}
+
+func newRandomCase(seed uint64) randomCase {
+	random := rand.New(rand.NewPCG(seed, 1))
+	subjects := 1 + random.IntN(40)
+	if seed < 4 {
+		subjects = 20_000 // enough for several threads and units
+	}
+	c := randomCase{seed, randomProject(random, subjects, seed), Options{SinceExposure: seed%5 == 1}}
+	if random.IntN(3) == 0 {
+		c.options.AsOf = new(calendar.NewDate(2026, 3, 7+random.IntN(8)))
+	}
+	// A second log has no subjects, so each of its rows is one.
+	timeKey, activation := "", ""
+	if seed%4 < 2 {
+		timeKey, activation = "time: ts, ", pick(random, "", ", activation: high_scores")
+	}
+	c.project = strings.NewReplacer("\nmetrics:\n", fmt.Sprintf(`
+  rows: {file: log.parquet, %sassignments: {experiment: test, variant: arm}, dimensions: [platform]}
+metrics:
+  score: {source: rows, agg: avg, of: score}
+  high_scores: {source: rows, agg: count, where: score > 2}
+  median_score: {source: rows, agg: percentile, of: score, percentile: 50}
+`, timeKey), "\n  third:", fmt.Sprintf(`
+  by_row: {assignments: rows, key: two, variants: [control, b], goals: [%s], dimensions: [platform]%s}
+  third:`, pick(random, "score", "high_scores", "median_score", "{metric: score, cap: p80}"), activation)).Replace(c.project)
+	return c
+}
+
+func (c randomCase) plan(t *testing.T, model *metrics.Model) *plan.Plan {
+	p := newPlanner(t.Context(), model, c.options)
+	analyses, err := p.analyseAll(model.Project.Experiments.All())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.seed%3 == 0 {
+		analyses[0].cutByVariantsOf(analyses[1])
+	}
+	planned, _, err := p.plan(analyses)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return planned
+}
+
+// compare runs the kernel on one model, and SQL on another of the same project.
+func (c randomCase) compare(t *testing.T, embedded, other *metrics.Model) {
+	inKernel, inSQL := c.plan(t, embedded), c.plan(t, other)
+	if c.seed%7 == 5 { // limits this small split the plan by experiments, and those by columns
+		inSQL.Dialect = new(*inSQL.Dialect)
+		inSQL.Dialect.MaxColumns = 55
+		if statements := strings.Count(inSQL.SQL(), ";\n") + 1; statements <= len(inSQL.Experiments)/2 {
+			t.Fatalf("%d experiments take only %d statements", len(inSQL.Experiments), statements)
+		}
+	}
+	compareForms(t, embedded, inKernel, other, inSQL)
+}
+
+func compareForms(t *testing.T, embedded *metrics.Model, inKernel *plan.Plan, other *metrics.Model, inSQL *plan.Plan) {
+	got, err := kernel.Run(t.Context(), embedded.Engine, inKernel)
+	if err != nil {
+		t.Fatal(err)
+	}
+	results, err := inSQL.Run(t.Context(), other.Engine)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range results {
+		joins := map[plan.Feed]plan.Join{}
+		for j, feed := range inSQL.Experiments[i].EventFeeds() {
+			joins[inKernel.Experiments[i].EventFeeds()[j]] = want.Joins[feed]
+		}
+		want.Joins = joins
+		compareResults(t, inKernel.Experiments[i].Name, got[i], want)
 	}
 }
 

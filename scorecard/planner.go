@@ -77,7 +77,7 @@ func (p *planner) analyseAll(experiments []*configs.Experiment) ([]*analysis, er
 
 // plan completes the plan of the analyses that have started, and returns its tracks in order.
 func (p *planner) plan(analyses []*analysis) (*plan.Plan, []*track, error) {
-	planned := &plan.Plan{Zone: p.model.Project.Timezone}
+	planned := &plan.Plan{Dialect: p.model.Engine.Dialect, Zone: p.model.Project.Timezone}
 	var tracks []*track
 	var links []*link
 	for _, a := range analyses {
@@ -107,7 +107,7 @@ func (p *planner) run(analyses []*analysis) error {
 	if err != nil {
 		return err
 	}
-	results, err := kernel.Run(p.ctx, p.model.Engine, planned)
+	results, err := p.results(planned)
 	if repeated, ok := errors.AsType[*plan.RepeatedKeyError](err); ok {
 		return p.explainRepeatedKey(repeated, planned)
 	}
@@ -115,6 +115,14 @@ func (p *planner) run(analyses []*analysis) error {
 		tracks[i].result = result
 	}
 	return err
+}
+
+// results runs a plan where its rows are: in the kernel, or inside a warehouse.
+func (p *planner) results(planned *plan.Plan) ([]*plan.Result, error) {
+	if p.model.Engine.IsEmbedded() {
+		return kernel.Run(p.ctx, p.model.Engine, planned)
+	}
+	return planned.Run(p.ctx, p.model.Engine)
 }
 
 func (p *planner) newAnalysis(definition *configs.Experiment) *analysis {
@@ -204,6 +212,7 @@ func (a *analysis) planLog(source *configs.Source) (err error) {
 		return err
 	}
 	log, rows := &a.main.Log, a.log.rows
+	log.RowsAreSubjects = a.definition.Subject == ""
 	if log.Feed, err = a.feed(a.main, a.log, a.definition.Assignments); err != nil {
 		return err
 	}
@@ -237,7 +246,7 @@ func (a *analysis) planFilter() (err error) {
 // ownRows returns SQL for whether a row of the log is of this experiment, and "" where all are.
 func (a *analysis) ownRows() string {
 	if log := a.main.Log; log.Experiment != "" {
-		return "(" + plan.FoldNameSQL(log.Experiment) + " = " + expr.Quote(plan.FoldName(log.Key)) + ")"
+		return "(" + plan.FoldNameSQL(a.model.Engine.Dialect, log.Experiment, log.Key) + " = " + expr.Quote(plan.FoldName(log.Key)) + ")"
 	}
 	return ""
 }

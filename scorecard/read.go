@@ -138,7 +138,7 @@ func (r *read) finish(planned *plan.Plan) (err error) {
 		if logs || feeds {
 			days = days.Covering(calendar.Range{From: e.Earliest, To: e.Span().To})
 		}
-		if key := expr.Quote(plan.FoldName(e.Log.Key)); logs && !slices.Contains(keys, key) {
+		if key := plan.FoldName(e.Log.Key); logs && !slices.Contains(keys, key) {
 			keys, keySQL = append(keys, key), e.Log.Experiment
 		}
 		isLog, isEvents = isLog || logs, isEvents || feeds
@@ -164,7 +164,11 @@ func (r *read) finish(planned *plan.Plan) (err error) {
 		}
 	}
 	if keySQL != "" && !isEvents && len(keys) <= maxPushedKeys {
-		keyFilter = plan.FoldNameSQL(keySQL) + " IN (" + strings.Join(keys, ", ") + ")"
+		quoted := make([]string, len(keys))
+		for i, key := range keys {
+			quoted[i] = expr.Quote(key)
+		}
+		keyFilter = plan.FoldNameSQL(planned.Dialect, keySQL, keys...) + " IN (" + strings.Join(quoted, ", ") + ")"
 	}
 	if !isProfile {
 		r.source.Where = metrics.And(timeFilter, keyFilter)

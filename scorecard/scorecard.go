@@ -237,7 +237,7 @@ func RunEach(ctx context.Context, model *metrics.Model, experiments []*configs.E
 	return outcomes
 }
 
-// Explain returns one SQL statement that gives the moments behind the experiments' scorecards.
+// Explain returns the SQL that gives the moments behind the experiments' scorecards.
 func Explain(ctx context.Context, model *metrics.Model, experiments []*configs.Experiment, options Options) (string, error) {
 	p := newPlanner(ctx, model, options)
 	analyses, err := p.analyseAll(experiments)

@@ -17,6 +17,8 @@ type Dialect struct {
 
 	// MaxColumns is how many items a select list may have, and MaxBytes how long a statement may be.
 	MaxColumns, MaxBytes int
+	// MaxStages is how many joins, groupings, windows and unions a statement may have.
+	MaxStages int
 	// HasAsOfJoin is set where ASOF LEFT JOIN works, and HasInfinity where a time can be infinite.
 	HasAsOfJoin, HasInfinity bool
 
@@ -78,6 +80,8 @@ type Dialect struct {
 	Element Form
 	// Inline follows a WITH table's name, so that each use of it gets its own filters.
 	Inline string
+	// Fence ends a subquery whose columns would else be worked out anew at each use.
+	Fence string
 }
 
 // MaxSeries is the most rows that one Series gives.

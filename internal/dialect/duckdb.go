@@ -5,7 +5,7 @@ import "math"
 // DuckDB is the embedded engine's dialect.
 var DuckDB = &Dialect{
 	Name:       "DuckDB",
-	MaxColumns: math.MaxInt32, MaxBytes: math.MaxInt32,
+	MaxColumns: math.MaxInt32, MaxBytes: math.MaxInt32, MaxStages: math.MaxInt32,
 	HasAsOfJoin: true, HasInfinity: true,
 
 	Quotient:   "(%[1]v // %[2]v)",

@@ -12,7 +12,7 @@ const postgresScaled = "%[1]s * power(10.0, %[2]s)"
 // PostgreSQL is the dialect of PostgreSQL 14 and later.
 var PostgreSQL = &Dialect{
 	Name:       "PostgreSQL",
-	MaxColumns: 1600, MaxBytes: 64 << 20,
+	MaxColumns: 1600, MaxBytes: 64 << 20, MaxStages: 1000,
 	HasInfinity: true,
 
 	Quotient:  "(%[1]v / %[2]v)",
@@ -63,4 +63,5 @@ var PostgreSQL = &Dialect{
 	Series:  "generate_series(%[1]s, %[2]s)",
 	Element: "(CAST('{%[1]s}' AS INTEGER[]))[%[2]s]",
 	Inline:  "AS NOT MATERIALIZED",
+	Fence:   " OFFSET 0",
 }

@@ -16,7 +16,7 @@ const (
 // Trino is the dialect of Trino 434.
 var Trino = &Dialect{
 	Name:       "Trino",
-	MaxColumns: 1000, MaxBytes: 1_000_000,
+	MaxColumns: 1000, MaxBytes: 1_000_000, MaxStages: 120,
 
 	Quotient:   "(%[1]v / %[2]v)",
 	Remainder:  "(%[1]s %% %[2]s)",

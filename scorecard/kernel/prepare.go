@@ -1,19 +1,13 @@
 package kernel
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/noctua-metrics/noctua/scorecard/plan"
 )
 
-const (
-	// maxCubeCells bounds the cells of a cube that crosses several cuts. One fold then serves them all.
-	maxCubeCells = 1024
-	maxStrata    = 10_000
-	// maxStratifiedCells bounds the strata times the segments of a cut, or times the days.
-	maxStratifiedCells = 1 << segmentBits
-)
+// maxCubeCells bounds the cells of a cube that crosses several cuts. One fold then serves them all.
+const maxCubeCells = 1024
 
 // prepare settles what depends on the values that the scan met.
 func (x *experiment) prepare() error {
@@ -25,25 +19,18 @@ func (x *experiment) prepare() error {
 	if x.Strata != nil {
 		labels = x.cuts[len(x.Cuts)].segments
 	}
-	if len(labels) > maxStrata {
-		return fmt.Errorf("experiment %q: %s has more than %d values, too many for strata; name a coarser dimension", x.Name, x.Strata.Name, maxStrata)
+	if err := x.CheckCells(len(labels), func(cut int) int { return len(x.cuts[cut].segments) }); err != nil {
+		return err
 	}
 	for period := range len(x.splits) + 1 {
 		for _, label := range labels {
 			x.strata = append(x.strata, plan.Stratum{Period: period, Label: label})
 		}
 	}
-	if len(x.strata)*(x.endDay-x.firstDay) > maxStratifiedCells {
-		return fmt.Errorf("experiment %q: its %d strata on each of its days make more than %d cells; use fewer strata", x.Name, len(x.strata), maxStratifiedCells)
-	}
 
 	x.cubes = [][]int{nil}
 	cells := len(x.strata)
 	for i, c := range x.cuts[:len(x.Cuts)] {
-		if len(x.strata)*len(c.segments) > maxStratifiedCells {
-			return fmt.Errorf("experiment %q: the %d values of %s in each of %d strata make more than %d cells; remove that dimension, or use fewer strata",
-				x.Name, len(c.segments), x.Cuts[i].Name, len(x.strata), maxStratifiedCells)
-		}
 		if c.kind.CutsEvents() {
 			continue
 		}

@@ -1,6 +1,6 @@
 // Package plan describes the step from logs to moments: who is in each experiment, what each of
-// them did, and how those totals are summarised. Package kernel runs a plan in Go, and SQL prints
-// it as one statement that gives the same results.
+// them did, and how those totals are summarised. Package kernel runs a plan in Go, and
+// Plan.Run runs it inside an engine, as SQL that gives the same results.
 package plan
 
 import (
@@ -11,11 +11,13 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/stats"
 )
 
 // Plan is the experiments of one run.
 type Plan struct {
+	Dialect     *dialect.Dialect
 	Zone        *time.Location
 	Experiments []*Experiment
 }
@@ -90,6 +92,8 @@ type Log struct {
 	// Experiment is SQL for which experiment a row is of, matched with Key by FoldName. It is "" where the log holds one.
 	Experiment, Key string
 	Filter          string
+	// RowsAreSubjects is set where the feed has no ids but its rows' own. Then there is no other feed.
+	RowsAreSubjects bool
 }
 
 // CutKind says what a cut's values belong to.
@@ -199,7 +203,12 @@ func FoldName(name string) string {
 	return wholeNumberPattern.ReplaceAllString(strings.ToLower(strings.Trim(name, " ")), "$1")
 }
 
-// FoldNameSQL is FoldName in SQL.
-func FoldNameSQL(name string) string {
-	return "regexp_replace(lower(trim(" + name + ", ' ')), '" + wholeNumber + `', '\1')`
+// FoldNameSQL is FoldName in SQL. Where the result is only to be compared with some names, and none of
+// them is a number, it spares the engine a regular expression.
+func FoldNameSQL(d *dialect.Dialect, name string, comparedWith ...string) string {
+	lower := d.Lower.Of("trim(" + name + ", ' ')")
+	if len(comparedWith) > 0 && !slices.ContainsFunc(comparedWith, func(other string) bool { return strings.Trim(FoldName(other), "-0123456789") == "" }) {
+		return lower
+	}
+	return d.KeepGroup.Of(lower, wholeNumber)
 }

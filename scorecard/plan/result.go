@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -108,6 +109,40 @@ func (c Cells[T, V]) Segment(cut int, label string) T {
 		c.Cuts[cut][label] = T{}
 	}
 	return c.Cuts[cut][label]
+}
+
+// all returns every cell.
+func (c Cells[T, V]) all() []T {
+	cells := append([]T{c.Overall}, c.History...)
+	for _, segments := range c.Cuts {
+		cells = slices.AppendSeq(cells, maps.Values(segments))
+	}
+	return cells
+}
+
+// Limits on a result's size.
+const (
+	maxStrata = 10_000
+	// maxCells bounds the strata times the segments of a cut, or times the days.
+	maxCells = 1 << 21
+)
+
+// CheckCells refuses a result that would be too large, given how many values the strata's dimension and each cut have.
+func (e *Experiment) CheckCells(labels int, segments func(cut int) int) error {
+	if labels > maxStrata {
+		return fmt.Errorf("experiment %q: %s has more than %d values, too many for strata; name a coarser dimension", e.Name, e.Strata.Name, maxStrata)
+	}
+	strata := labels * (len(e.Splits) + 1)
+	if strata*e.Span().Days() > maxCells {
+		return fmt.Errorf("experiment %q: its %d strata on each of its days make more than %d cells; use fewer strata", e.Name, strata, maxCells)
+	}
+	for i, cut := range e.Cuts {
+		if strata*segments(i) > maxCells {
+			return fmt.Errorf("experiment %q: the %d values of %s in each of %d strata make more than %d cells; remove that dimension, or use fewer strata",
+				e.Name, segments(i), cut.Name, strata, maxCells)
+		}
+	}
+	return nil
 }
 
 // Result is what running one experiment's plan gives.

@@ -2,148 +2,131 @@ package plan
 
 import (
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 
-	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/expr"
-	"github.com/noctua-metrics/noctua/stats"
 )
 
-// MeanName returns the name under which the statement gives the mean of a named column.
-func MeanName(column string) string { return "mean_" + column }
+// The names of the outputs that hold a cell's sums.
+func sumOf(column string) string   { return "sum_" + column }
+func shiftOf(column string) string { return "shift_" + column }
+func productOf(a, b string) string { return "product_" + min(a, b) + "×" + max(a, b) }
 
-// CovarianceName returns the name under which the statement gives the covariance of two named columns.
-func CovarianceName(a, b string) string { return "cov_" + a + "×" + b }
-
-// ColumnNames returns the names of the columns.
-func (e *Experiment) ColumnNames() []string {
-	names := make([]string, len(e.Columns))
-	for i, c := range e.Columns {
-		names[i] = c.Name
+// addMoments adds the sums of the experiments' columns and of their products, with the counts of subjects.
+//
+// The history is not summed day by day, which would take subjects × days. A subject's totals hold from one
+// of its events until the next, so they are summed once, in the cell of those two days.
+func (s *statement) addMoments(experiments []*Experiment) {
+	p := s.newPipeline(experiments)
+	for _, e := range experiments {
+		s.moments[e] = p
+		for _, column := range e.Columns {
+			p.addInput(e, Percentile{Column: column})
+		}
 	}
-	return names
+	j := p.pair((*Experiment).EventFeeds, true)
+	counters, values := j.counters()
+	cells, keys := p.cells(p.described(p.totals(j, counters)))
+	for name, value := range p.cellValues() {
+		values[name] = value
+	}
+	values["part"] = choice(append(slices.Clone(viewParts),
+		"max(s.blanks) > 0", expr.Quote(partBlank), "s.until IS NOT NULL", expr.Quote(partConflict), "NOT ("+p.isPlanned()+")", expr.Quote(partUnknown),
+		"s.entered_day IS NULL", expr.Quote(partInactive), "s.day IS NULL", expr.Quote(partWaiting), "", expr.Quote(partOverall)))
+	values["subjects"] = cast("sum(greatest(s.blanks, 1))", sqlInteger)
+	values["day"], values["until"], values["entered"] = date("s.day"), date("s.until"), date("s.entered_day")
+	values[s.output("early", sqlInteger)] = "count(" + when("1", "s.early") + ")"
+
+	var shifts []item
+	terms := map[*input]string{}
+	for _, in := range p.inputs {
+		terms[in] = "s." + in.as("total")
+		if s.shifted {
+			shifts = append(shifts, item{in.as("shift"), "min(" + terms[in] + ") OVER cell"})
+			terms[in] = fmt.Sprintf("(%s - s.%s)", terms[in], in.as("shift"))
+			values[s.output(shiftOf(in.name), sqlDouble)] = "min(s." + in.as("shift") + ")"
+		}
+		values[s.output(sumOf(in.name), sqlDouble)] = "sum(" + terms[in] + ")"
+		if in.Cap != (Cap{}) {
+			values[s.output("cap_"+in.name, sqlDouble)] = "max(s." + in.as("cap") + ")"
+			values[s.output("above_"+in.name, sqlInteger)] = "count(s." + in.as("above") + ")"
+		}
+	}
+	for _, e := range experiments {
+		for _, pair := range e.Shape.Pairs {
+			a, b := p.inputsOf[e][pair[0]], p.inputsOf[e][pair[1]]
+			values[s.output(productOf(a.name, b.name), sqlDouble)] = "sum(" + terms[a] + " * " + terms[b] + ")"
+		}
+	}
+	cells = p.extend(cells, "shifted", "sums lose the digits that all their terms share, so those are taken out", shifts, "\n  WINDOW cell AS (PARTITION BY s."+strings.Join(keys, ", s.")+")")
+	s.parts = append(s.parts, part{values, cells.name + " AS s" + groupedBy(kept(keys...))})
 }
 
-// view is one way to group subjects or events for a result.
-type view struct {
-	part, name string
-	readings   string // the table of subjects
-	cut        *Cut
-	segment    string // SQL over the reading s and the event e
+// counters returns, for the check of the joins, columns that count a subject's rows on the experiment's
+// days, and the outputs that sum them up.
+func (j *pairing) counters() (counters []item, values map[string]string) {
+	values = map[string]string{}
+	for i, feed := range j.needs.feeds {
+		conditions := []string{fmt.Sprint(j.event("feed"), " = ", i+1)}
+		if time := j.event("micros"); feed.Source.Time != "" {
+			conditions = append(conditions, time+" >= "+j.starts, time+" < "+j.ends)
+		}
+		if len(j.needs.lags(feed)) > 1 {
+			conditions = append(conditions, j.event("delay")+" = 0")
+		}
+		label, rows, alike := j.feedLabel(feed), fmt.Sprint("rows_", i+1), fmt.Sprint("alike_", i+1)
+		counters = append(counters, item{rows, when("1", and(conditions...), j.exact)})
+		values[j.output("rows_"+label, sqlInteger)] = cast("sum(s."+rows+")", sqlInteger)
+		values[j.output("matched_"+label, sqlInteger)] = "count(" + when("1", "s."+rows+" > 0") + ")"
+		if j.exact != "" {
+			counters = append(counters, item{alike, when("1", conditions...)})
+			values[j.output("alike_"+label, sqlInteger)] = "count(" + when("1", "s."+rows+" = 0", "s."+alike+" > 0") + ")"
+		}
+	}
+	return counters, values
 }
 
-func (x *experimentSQL) views() []view {
-	if x.grouped == nil {
-		final := x.readings("final", false)
-		x.grouped = []view{{"overall", "totals", final, nil, "''"}}
-		for i, cut := range x.Cuts {
-			if cut.Kind.CutsEvents() && len(x.Inputs()) == 0 {
-				continue
+// cells repeats each row of totals for the views that take it, and returns the columns that make a cell.
+// Every row is in the history. A subject's last row is also in each cut, and in the overall view, where
+// the days are those on which the subject counts.
+func (p *pipeline) cells(totals table) (table, []string) {
+	const earlier, last = -1, 0 // the rows of a cut of events go by its number
+	var views []string
+	for _, e := range p.experiments {
+		view := func(rows, kind int) {
+			if row := fmt.Sprintf("(%d, %d, %d)", p.number(e), rows, kind); !slices.Contains(views, row) {
+				views = append(views, row)
 			}
-			segment := fmt.Sprintf("coalesce(s.cut_%d, '')", i)
-			if cut.Kind.CutsEvents() {
-				segment = fmt.Sprintf("e.cut_%d", i)
+		}
+		if view(last, viewOverall); e.History {
+			view(earlier, viewHistory)
+			view(last, viewHistory)
+		}
+		for _, cut := range e.Cuts {
+			if n := p.cutNumber(cut); cut.Kind.CutsEvents() {
+				view(n, n)
+			} else {
+				view(last, n)
 			}
-			x.grouped = append(x.grouped, view{"segment", "by_" + cut.Name, final, &cut, segment})
-		}
-		if x.History {
-			x.grouped = append(x.grouped, view{"history", "daily", x.readings("readings", true), nil, "''"})
 		}
 	}
-	return x.grouped
-}
-
-var totalFunctions = map[Op]string{Count: "count(%s)", Any: "max(%s)", Sum: "sum(%s)", Min: "min(%s)", Max: "max(%s)", Distinct: "count(DISTINCT %s)"}
-
-func (x *experimentSQL) addMoments() {
-	var totals []string
-	for i, column := range x.Columns {
-		total := "CAST(coalesce(" + fmt.Sprintf(totalFunctions[column.Op], x.value(i)) + ", 0) AS DOUBLE)"
-		if column.Balance.Reading == Average {
-			total += fmt.Sprintf(" / greatest(min(s.snapshot_%d), 1)", i)
-		}
-		totals = append(totals, total+" AS "+totalName(column.Name))
+	inHistory, overall := fmt.Sprint("v.kind = ", viewHistory), fmt.Sprint("v.kind = ", viewOverall)
+	items := append(p.cellKeys(func(Cut) string { return "s.segment" }), item{"variant", "s.variant"},
+		item{"day", choice([]string{inHistory, "s.day", overall, "s.first_day", "", "NULL"})},
+		item{"until", choice([]string{inHistory, "least(s.until, coalesce(s.left_day, s.until))", "", "s.left_day"})},
+		item{"entered_day", when("s.entered_day", overall)}, item{"is_blank", "s.blanks > 0"})
+	var keys []string
+	for _, it := range items {
+		keys = append(keys, it.name)
 	}
-	var caps string
-	for _, v := range x.views() {
-		where := ""
-		if v.cut != nil && v.cut.Kind.CutsEvents() {
-			counted := []string{"false"}
-			for i := range x.Columns {
-				counted = append(counted, x.value(i)+" IS NOT NULL")
-			}
-			where = fmt.Sprintf(" WHERE %s IS NOT NULL AND (%s)", v.segment, strings.Join(counted, " OR "))
-		}
-		table := x.table(v.name, "one row for each subject, segment and day", "SELECT %s\n  FROM %s AS s LEFT JOIN %s AS e ON e.id = s.id%s GROUP BY 1, 2, 3, 4, 5, 6",
-			wrapped(append([]string{"s.id", "s.variant", "s.period", "s.stratum", "s.day", v.segment + " AS segment"}, totals...)), v.readings, x.events, where)
-		if v.cut == nil {
-			caps = x.addCaps(v, table)
-		}
-		x.moments(v, x.capped(table, caps), x.ColumnNames(), x.Shape, nil, "")
-	}
-}
-
-func totalName(column string) string { return engine.Identifier("total_" + column) }
-
-// addCaps works out each day's caps from its totals, if any column has one.
-func (x *experimentSQL) addCaps(v view, totals string) string {
-	var items []string
-	for i, c := range x.Columns {
-		if c.Cap.Share > 0 {
-			items = append(items, fmt.Sprintf("quantile_cont(nullif(%s, 0), %s) AS cap_%d", totalName(c.Name), double(c.Cap.Share), i))
-		} else if c.Cap.Value > 0 {
-			items = append(items, fmt.Sprintf("%s AS cap_%d", double(c.Cap.Value), i))
+	for _, name := range totals.columns {
+		if !slices.Contains(keys, name) && !slices.Contains([]string{"id", "cut", "first_day", "left_day"}, name) && !strings.HasPrefix(name, "cut_") {
+			items = append(items, kept(name)...)
 		}
 	}
-	if len(items) == 0 {
-		return ""
-	}
-	caps := x.table(v.name+"_caps", "one cap for all arms", "SELECT day, %s FROM %s GROUP BY day", wrapped(items), totals)
-	for i, c := range x.Columns {
-		if c.Cap != (Cap{}) && v.part == "overall" {
-			touched := fmt.Sprintf("count(CASE WHEN nullif(%s, 0) > cap_%d THEN 1 END)", totalName(c.Name), i)
-			x.part("cap", map[string]string{"column": expr.Quote(c.Name), "value": fmt.Sprintf("cap_%d", i), "subjects": touched},
-				fmt.Sprintf("%s JOIN %s USING (day) WHERE cap_%d IS NOT NULL GROUP BY cap_%[3]d", totals, caps, i))
-		}
-	}
-	return caps
-}
-
-func (x *experimentSQL) capped(totals, caps string) string {
-	if caps == "" {
-		return totals
-	}
-	items := []string{"variant", "period", "stratum", "day", "segment"}
-	for i, c := range x.Columns {
-		total := totalName(c.Name)
-		if c.Cap != (Cap{}) {
-			total = fmt.Sprintf("CASE WHEN nullif(%s, 0) > cap_%d THEN cap_%[2]d ELSE %[1]s END AS %[1]s", total, i)
-		}
-		items = append(items, total)
-	}
-	return fmt.Sprintf("(SELECT %s FROM %s JOIN %s USING (day)) AS capped", wrapped(items), totals, caps)
-}
-
-// moments adds the part that summarises a table of totals, with more values and more columns to group by.
-func (x *experimentSQL) moments(v view, table string, columns []string, shape *stats.Shape, more map[string]string, by string) {
-	values := map[string]string{"variant": "variant", "period": "period", "stratum": "stratum", "subjects": "count(*)"}
-	maps.Copy(values, more)
-	if v.cut != nil {
-		values["dimension"], values["segment"] = expr.Quote(v.cut.Name), "segment"
-	} else if v.part == "history" {
-		values["day"] = "day"
-	}
-	add := func(name, sql string) {
-		x.output(name, "DOUBLE")
-		values[name] = sql
-	}
-	for _, column := range columns {
-		add(MeanName(column), "avg("+totalName(column)+")")
-	}
-	for _, pair := range shape.Pairs {
-		a, b := columns[pair[0]], columns[pair[1]]
-		add(CovarianceName(a, b), "covar_pop("+totalName(a)+", "+totalName(b)+")")
-	}
-	x.part(v.part, values, table+" GROUP BY variant, period, stratum, day, segment"+by)
+	rows := choice([]string{"s.cut > 0", "s.cut", "s.until > " + p.lastDay(), fmt.Sprint(last), "", fmt.Sprint(earlier)})
+	from := fmt.Sprintf("%s AS s JOIN %s\n    ON v.experiment = s.experiment AND v.takes = %s\n  WHERE s.day < s.until AND (%s OR %s AND (%s OR s.left_day IS NULL))",
+		totals.name, values(views, "v(experiment, takes, kind)"), rows, overall, countsThatDay, inHistory)
+	return p.table("cells", "kind is -1 for the history, 0 overall, and else a cut's number", items, from), keys
 }
