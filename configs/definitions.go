@@ -17,6 +17,7 @@ type Source struct {
 	Dir, Pattern string
 
 	Time        Text
+	Partition   *Partition
 	Grain       calendar.Grain // of a source of targets; empty otherwise
 	Subjects    []Key
 	Describes   []Key

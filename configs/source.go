@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	sourceKeys = definitionKeys("file", "table", "sql", "time", "grain", "subjects", "describes", "valid", "links",
+	sourceKeys = definitionKeys("file", "table", "sql", "time", "partition", "grain", "subjects", "describes", "valid", "links",
 		"dimensions", "assignments", "complete", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
 	dimensionKeys = definitionKeys("expr")
 	rollupKeys    = definitionKeys("source", "dimensions")
@@ -40,6 +40,9 @@ func readSource(entry value) {
 	s.Grain = calendar.Grain(f.get("grain").keyword("grain", "day", "week", "month", "quarter", "year").Value)
 	if f.has("grain") {
 		f.need("time", "`grain` describes the column that `time` names")
+	}
+	if s.Partition = f.get("partition").partition(); f.has("partition") {
+		f.need("time", "`partition` says where the rows of each `time` are filed")
 	}
 	s.Valid = f.get("valid").validity()
 	s.Complete = f.get("complete").completeness()

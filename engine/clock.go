@@ -22,8 +22,12 @@ type Clock struct {
 	DatesOnly bool
 	// Zone is the zone of the wall clock that the column shows.
 	Zone *time.Location
+	// Partition, if set, narrows every filter on the time.
+	Partition *Partition
 
-	sqlType string // DATE, TIMESTAMP or TIMESTAMPTZ
+	text    *Partition // the column itself, where it holds times as text
+	timed   string     // SQL for whether a row has a time of day, where only a sample was found to have none
+	sqlType string     // DATE, TIMESTAMP or TIMESTAMPTZ
 	dialect *dialect.Dialect
 }
 
@@ -41,6 +45,11 @@ func (e *Engine) ExpressionClock(sql string, t expr.Type, zone *time.Location) C
 
 // Clock returns the column as the time of its table's rows.
 func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
+	return c.SampledClock(ctx, alias, 0)
+}
+
+// SampledClock is Clock, but looks for a time of day in only so many rows. At 0 it looks in all.
+func (c *Column) SampledClock(ctx context.Context, alias string, rows int) (Clock, error) {
 	clock := c.clock
 	var err error
 	switch {
@@ -50,7 +59,7 @@ func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
 	case c.stored == "":
 		return Clock{}, c.blame(c.readings[expr.Date].fault)
 	case c.Type == expr.Text:
-		if clock, err = c.isoClock(ctx); err != nil {
+		if clock, err = c.isoClock(ctx, alias); err != nil {
 			return Clock{}, err
 		}
 	default:
@@ -64,6 +73,10 @@ func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
 			timed = "isfinite(" + clock.SQL + ") AND " + timed
 		}
 		sql := fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", c.table.From(rowAlias), timed)
+		if rows > 0 {
+			clock.timed = withAlias(timed, alias)
+			sql = fmt.Sprintf("SELECT 1 FROM (SELECT %s FROM %s LIMIT %d) AS %s WHERE %s LIMIT 1", c.stored, c.table.From(rowAlias), rows, rowAlias, timed)
+		}
 		clock.DatesOnly, err = Remember(ctx, sql, []*Table{c.table}, func() (midnights bool, err error) {
 			midnights = true
 			err = c.table.engine.Rows(ctx, withAlias(sql, alias), func(Row) error {
@@ -77,6 +90,14 @@ func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
 	return clock, err
 }
 
+// Timed returns SQL for whether a row has a time of day, if DatesOnly rests on a sample, and else "".
+func (c Clock) Timed() string {
+	if !c.DatesOnly {
+		return ""
+	}
+	return c.timed
+}
+
 const microsInDay = int64(24 * time.Hour / time.Microsecond)
 
 const (
@@ -86,7 +107,7 @@ const (
 )
 
 // isoClock reads times that Parquet holds as text. All must have an offset, or none.
-func (c *Column) isoClock(ctx context.Context) (Clock, error) {
+func (c *Column) isoClock(ctx context.Context, alias string) (Clock, error) {
 	text, d := c.readings[expr.Text].sql, c.table.engine.Dialect
 	kind, sqlType, pattern := "TIMESTAMP", expr.Timestamp.SQLName(), isoDate+"("+isoTime+")?"
 	first := withAlias(fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s <> '' LIMIT 1", text, c.table.From(rowAlias)), "t")
@@ -100,7 +121,11 @@ func (c *Column) isoClock(ctx context.Context) (Clock, error) {
 	value := d.TryCast.Of(d.TimeText.Of(text), sqlType, pattern)
 	holds := fmt.Sprintf("%s = '' OR %s AND %s IS NOT NULL", text, d.Matches.Of(text, pattern), value)
 	guarded := c.guard(value, sqlType, holds, "is not an ISO date or time like the column's first", "store the column as dates or timestamps, or convert it in a `sql:` source")
-	return c.table.engine.newClock(guarded.sql, kind, c.clock.Zone), err
+	clock := c.table.engine.newClock(guarded.sql, kind, c.clock.Zone)
+	if c.storesText { // it begins with its date, in a zone that is at most 26 hours from any other
+		clock.text = &Partition{fields: []partitionField{{sql: withAlias(c.stored, alias), isText: true}}, layout: time.DateOnly, grain: calendar.Day, early: 2, late: 2}
+	}
+	return clock, err
 }
 
 // instant returns a timestamp as one with a zone.
@@ -145,11 +170,6 @@ func (c Clock) DayStart(day calendar.Date, zone *time.Location) string {
 		return c.constant(day.Start(zone).In(c.Zone))
 	}
 	return c.constant(day.Midnight())
-}
-
-// Within returns SQL for whether the time falls on one of the days, in zone.
-func (c Clock) Within(days calendar.Range, zone *time.Location) string {
-	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", c.SQL, c.DayStart(days.From, zone), c.DayStart(days.To+1, zone))
 }
 
 // Micros returns the time as microseconds since 1970 in UTC, exact on the given days. A date

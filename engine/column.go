@@ -19,16 +19,17 @@ type Column struct {
 	// Note is a caveat for results that use the column.
 	Note string
 
-	table     *Table
-	folded    string
-	stored    string // the column as it is, where it has a type of its own
-	readings  map[expr.Type]reading
-	id        reading
-	integerID bool
-	floating  bool
-	isCode    bool
-	fault     error // of every reading
-	clock     Clock // of a column of times
+	table      *Table
+	folded     string
+	stored     string // the column as it is, where it has a type of its own
+	readings   map[expr.Type]reading
+	id         reading
+	integerID  bool
+	floating   bool
+	isCode     bool
+	storesText bool
+	fault      error // of every reading
+	clock      Clock // of a column of times
 }
 
 // reading is SQL over rowAlias, or why there can be none.
@@ -179,7 +180,7 @@ func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
 	case "INTERVAL":
 		c.Type, c.readings[expr.Interval] = expr.Interval, reading{sql: field}
 	default:
-		c.Type, c.clock.Zone = expr.Text, zone
+		c.Type, c.clock.Zone, c.storesText = expr.Text, zone, kind == "VARCHAR" || kind == "CHAR"
 		if kind != "VARCHAR" {
 			field = cast("VARCHAR")
 		}

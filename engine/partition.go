@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -30,6 +31,9 @@ type partitionField struct {
 	isText     bool
 }
 
+// ErrPartition is a column that cannot be a partition in time.
+var ErrPartition = errors.New("cannot be a partition")
+
 // zoneSlack is how far a row's day can differ between the project's zone and that of its partitions.
 const zoneSlack = 1
 
@@ -44,7 +48,7 @@ func (t *Table) Partition(ctx context.Context, alias string, columns []*Column, 
 	for _, column := range columns {
 		field, err := column.partitionField(alias)
 		if err == nil && len(columns) > 1 && field.clock.SQL != "" {
-			err = fmt.Errorf("%s: column %q holds whole dates, so name it alone", t.Label, column.Name)
+			err = fmt.Errorf("column %q holds whole dates, so with other columns it %w", column.Name, ErrPartition)
 		}
 		if err != nil {
 			return nil, err
@@ -57,14 +61,22 @@ func (t *Table) Partition(ctx context.Context, alias string, columns []*Column, 
 		p.layout = "2006 1 2"[:2+2*len(columns)]
 	case first.clock.SQL == "":
 		sql := fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT NULL LIMIT 1", first.label, t.From(alias), first.sql)
+		sample := "2026-03-01" // with no values, any layout will do
+		if !first.isText {
+			sample = "20260301"
+		}
 		err = t.engine.Rows(ctx, sql, func(row Row) error {
-			for _, p.layout = range partitionLayouts {
-				if _, ok := p.parse(row.Text(0)); ok {
-					return nil
-				}
-			}
-			return fmt.Errorf("%s: column %q holds %.60q, which is not a date like 2026-03-01, 20260301, 2026-03 or 2026", t.Label, columns[0].Name, row.Text(0))
+			sample = row.Text(0)
+			return nil
 		})
+		known := slices.ContainsFunc(partitionLayouts, func(layout string) bool {
+			p.layout = layout
+			_, ok := p.parse(sample)
+			return ok
+		})
+		if err == nil && !known {
+			err = fmt.Errorf("column %q %w: it holds %.60q, which is not a date like 2026-03-01, 20260301, 2026-03 or 2026", columns[0].Name, ErrPartition, sample)
+		}
 	}
 	switch {
 	case grain == calendar.Year || p.layout == "2006":
@@ -92,7 +104,7 @@ func (c *Column) partitionField(alias string) (partitionField, error) {
 	case c.stored == "" && c.Type == expr.Number: // a text file's 03
 		f.sql, f.isText = withAlias(c.plainText(), alias), true
 	default:
-		err = fmt.Errorf("%s: column %q holds neither dates, text nor integers", c.table.Label, c.Name)
+		err = fmt.Errorf("column %q %w: it holds neither dates, text nor integers", c.Name, ErrPartition)
 	}
 	f.label = "CAST(" + f.sql + " AS VARCHAR)"
 	return f, err
@@ -124,7 +136,7 @@ func (p *Partition) parse(label string) (calendar.Date, bool) {
 // whether that is further than promised. The label is that of Labels, joined by spaces.
 func (p *Partition) Strays(label string, day calendar.Date) (days int, tooFar bool, err error) {
 	first, ok := p.parse(label)
-	if !ok || strings.Count(label, " ") != strings.Count(p.layout, " ") {
+	if !ok {
 		return 0, true, fmt.Errorf("the partition %.60q is not a date like %s", label, calendar.NewDate(2026, 3, 1).Midnight().Format(p.layout))
 	}
 	filed := calendar.Default.Containing(p.grain, first)

@@ -124,19 +124,23 @@ func (b *Batch) plan(ask Ask, aggregate Aggregate) (in input, err error) {
 		return in, err
 	}
 	rd := reader{Aggregate: aggregate, calendar: b.calendar, inRatio: !ask.Metric.IsLinear()}
+	coverages, followers := make([]*Coverage, len(ask.Periods)), make([]*Coverage, len(ask.Periods))
 	if !allTime {
-		if rd.coverage, err = b.model.Coverage(b.ctx, aggregate); err != nil {
+		if coverages, err = b.model.coveragesOver(b.ctx, aggregate, rd.reaches(ask.Periods, 0)); err != nil {
 			return in, err
 		}
-		in.query.rows.note(rd.coverage.Notes...)
+		for _, c := range slices.Compact(slices.Clone(coverages)) {
+			in.query.rows.note(c.Notes...)
+		}
 	}
-	if aggregate.Converts != nil {
-		if rd.follower, err = b.model.sourceCoverage(b.ctx, aggregate.Converts.To.Source, false); err != nil {
+	if c := aggregate.Converts; c != nil {
+		if followers, err = b.model.coveragesOver(b.ctx, Aggregate{Source: c.To.Source}, rd.reaches(ask.Periods, c.days())); err != nil {
 			return in, err
 		}
 	}
 	in.readings = make([]reading, len(ask.Periods))
 	for i, period := range ask.Periods {
+		rd.coverage, rd.follower = coverages[i], followers[i]
 		in.readings[i] = rd.read(period)
 		for _, t := range in.readings[i].terms {
 			in.query.addRange(t.days)

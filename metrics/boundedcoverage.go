@@ -62,6 +62,10 @@ func (m *Model) ends(ctx context.Context, a Aggregate, first, last bool) (*Cover
 
 // coveragesOver returns a coverage for each of some ranges, which one statement can usually count.
 func (m *Model) coveragesOver(ctx context.Context, a Aggregate, ranges []calendar.Range) ([]*Coverage, error) {
+	if !m.isBounded(a) {
+		whole, err := m.Coverage(ctx, a)
+		return slices.Repeat([]*Coverage{whole}, len(ranges)), err
+	}
 	var runs []calendar.Range
 	for _, run := range newTimeline(ranges).runs {
 		if last := len(runs) - 1; last >= 0 && (run.From-runs[last].To < windowDays || len(runs) == maxRuns) {
@@ -70,7 +74,7 @@ func (m *Model) coveragesOver(ctx context.Context, a Aggregate, ranges []calenda
 			runs = append(runs, run)
 		}
 	}
-	if m.isBounded(a) && len(runs) > 1 {
+	if len(runs) > 1 {
 		err := m.count(ctx, a.Source, func(c *counter) error {
 			spans := slices.Clone(runs)
 			for i, run := range runs {
@@ -85,7 +89,7 @@ func (m *Model) coveragesOver(ctx context.Context, a Aggregate, ranges []calenda
 	coverages := make([]*Coverage, len(ranges))
 	for i, days := range ranges {
 		var err error
-		run := runs[slices.IndexFunc(runs, func(run calendar.Range) bool { return run.To >= days.From })]
+		run := runs[max(0, slices.IndexFunc(runs, func(run calendar.Range) bool { return run.To >= days.To }))]
 		if coverages[i], err = m.CoverageOver(ctx, a, run); err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package metrics
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -83,7 +84,9 @@ func (m *Model) Expect(metrics []*Metric) {
 			if m.Bounded && a.Of.IsSet() && !a.IsDaily() {
 				c := m.censusOf(a.Source)
 				c.Lock()
-				c.expected = append(c.expected, a.Of)
+				if !slices.Contains(c.expected, a.Of) {
+					c.expected = append(c.expected, a.Of)
+				}
 				c.Unlock()
 			}
 		}
@@ -118,9 +121,13 @@ func (m *Model) count(ctx context.Context, source *configs.Source, work func(*co
 // rows starts on the source, with the joins that its time needs.
 func (c *counter) rows() (*Rows, error) {
 	rows, err := c.model.Rows(c.ctx, c.source)
-	if _, isColumn := rows.timeColumn(); err == nil && !isColumn {
+	if err != nil {
+		return nil, err
+	}
+	if _, isColumn := rows.timeColumn(); !isColumn {
 		_, err = rows.clock(c.source.Time)
 	}
+	rows.known = &c.clock
 	return rows, err
 }
 
@@ -132,10 +139,8 @@ func (c *counter) count(of configs.Text, runs ...calendar.Range) error {
 		}
 		c.sampled = true
 	}
-	// Rows in the future and at infinity are always worth a word, and looking for them costs next to nothing.
-	if runs = append(runs, calendar.Range{From: c.model.Today() + 1, To: lastDate}); c.model.Engine.Dialect.HasInfinity {
-		runs = append(runs, calendar.Range{From: firstDate, To: firstDate})
-	}
+	// Rows in the future are worth a word, and at either end are infinity and most text that is no date.
+	runs = append(slices.Clip(runs), calendar.Range{From: firstDate, To: 0}, calendar.Range{From: c.model.Today() + 1, To: lastDate})
 	if runs = c.of(of.Value).lacking(runs...); len(runs) == 0 {
 		return nil
 	}
@@ -172,6 +177,10 @@ func (c *counter) read(of configs.Text, runs []calendar.Range, isSample bool) er
 		rest = " WHERE " + c.clock.Around(runs, c.model.Project.Timezone)
 	}
 	found, err := rows.countDays(c.clock, conditions, rest)
+	if fault, ok := errors.AsType[*engine.Fault](err); ok && fault.Column != "" && c.expected != nil {
+		c.expected = nil // a bad value in one of those must not fail the others
+		return c.read(of, runs, isSample)
+	}
 	if err == nil {
 		err = c.verify(rows, found)
 	}
@@ -292,9 +301,9 @@ func UndatedNote(source *configs.Source, rows int64) string {
 
 // Survey fails if a source's rows around some days break a promise that its time filters rest on. It
 // returns a note of those that have no time.
-func (m *Model) Survey(ctx context.Context, source *configs.Source, days calendar.Range) (notes []string, err error) {
+func (m *Model) Survey(ctx context.Context, source *configs.Source, days ...calendar.Range) (notes []string, err error) {
 	err = m.count(ctx, source, func(c *counter) error {
-		err := c.count(configs.Text{}, days)
+		err := c.count(configs.Text{}, days...)
 		notes = c.undatedNotes()
 		return err
 	})

@@ -132,7 +132,7 @@ func (c *sourceCheck) run(ctx context.Context) (SourceSummary, error) {
 	if summary.Notes = r.Notes(); !source.Time.IsSet() && source.Valid == nil {
 		return summary, err
 	}
-	coverage, coverageErr := r.model.SourceCoverage(ctx, source)
+	coverage, coverageErr := r.model.sourceCoverage(ctx, source, !source.Time.IsSet())
 	if coverageErr == nil {
 		if summary.Notes = slices.Concat(summary.Notes, coverage.Notes); !coverage.IsEmpty() {
 			summary.Loaded = &coverage.Loaded

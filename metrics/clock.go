@@ -18,6 +18,9 @@ func (r *Rows) Clock() (engine.Clock, error) {
 	if r.daily {
 		return r.model.Engine.ExpressionClock(dayAlias+".day", expr.Date, r.model.Project.Timezone), nil
 	}
+	if r.known != nil {
+		return *r.known, nil
+	}
 	column, isColumn := r.timeColumn()
 	if isColumn && r.model.Bounded {
 		return r.model.sourceClocks.get(r.root.source, func() (engine.Clock, error) { return r.sampledClock(column) })
@@ -33,9 +36,6 @@ func (r *Rows) Clock() (engine.Clock, error) {
 }
 
 func (r *Rows) timeColumn() (*engine.Column, bool) {
-	if r.root == nil {
-		return nil, false
-	}
 	return r.column(r.root, r.root.source.Time.Value)
 }
 
@@ -53,7 +53,7 @@ func (r *Rows) sampledClock(column *engine.Column) (engine.Clock, error) {
 	c.Lock()
 	defer c.Unlock()
 	if _, err = c.settle(configs.Text{}, c.today()); errors.Is(err, errTimed) {
-		c.counts, c.sampled, c.undated, clock.DatesOnly, err = map[string]*dayCounts{}, false, 0, false, nil
+		c.counts, clock.DatesOnly, err = map[string]*dayCounts{}, false, nil
 	}
 	return clock, err
 }
@@ -90,7 +90,7 @@ func (r *Rows) partition() (*engine.Partition, error) {
 		}
 		partition, err := table.Partition(r.ctx, r.root.alias, columns, named.Grain, named.Early, named.Late)
 		if errors.Is(err, engine.ErrPartition) {
-			err = named.Columns[0].Problem(0, err.Error(), "name one column that holds a date, or list those of the year, month and day")
+			err = table.Blame(named.Columns[0].Problem(0, err.Error(), "name one column that holds a date, or list those of the year, month and day"))
 		}
 		return partition, err
 	})
@@ -109,7 +109,7 @@ func (r *Rows) refuseInfinity(clock engine.Clock) error {
 		return err
 	}
 	return r.model.Engine.Rows(r.ctx, fmt.Sprintf("SELECT %s FROM %s WHERE NOT isfinite(%s) LIMIT 1", table.Place(r.root.alias), from, clock.SQL), func(row engine.Row) error {
-		return fmt.Errorf("%s: column %q: infinity is not a time at which a row can have happened; correct it or make it null", row.Text(0), column.Name)
+		return table.Blame(fmt.Errorf("%s: column %q: infinity is not a time at which a row can have happened; correct it or make it null", row.Text(0), column.Name))
 	})
 }
 
@@ -123,9 +123,18 @@ func (c *counter) verify(rows *Rows, found counted) error {
 		}
 	}
 	if found.Timed > 0 {
-		return fmt.Errorf("%s: column %q %w; set `time` to CAST(%s AS date) or CAST(%[4]s AS timestamp)",
+		err := fmt.Errorf("%s: column %q %w; set `time` to CAST(%s AS date) or CAST(%[4]s AS timestamp)",
 			rows.root.table.Label, c.source.Time.Value, errTimed, engine.Identifier(c.source.Time.Value))
+		return &engine.Fault{Source: c.source.Name, Err: err}
 	}
+	if err := c.verifyPartitions(found); err != nil {
+		return rows.root.table.Blame(err)
+	}
+	return nil
+}
+
+// verifyPartitions names the rows that are filed furthest from their time, if that is too far.
+func (c *counter) verifyPartitions(found counted) error {
 	var worst struct {
 		label    string
 		day      calendar.Date

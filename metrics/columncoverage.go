@@ -14,6 +14,29 @@ const maxProfiledRows = 2_000_000
 
 // columnCoverage is a source's coverage as far as one of its columns has values.
 func (m *Model) columnCoverage(ctx context.Context, aggregate Aggregate, whole *Coverage, everyDay bool) (*Coverage, error) {
+	span := calendar.Range{From: whole.Days[0], To: whole.Days[len(whole.Days)-1]}
+	ends := newTimeline([]calendar.Range{{From: span.From, To: span.From}, {From: span.To, To: span.To}}).runs
+	if !everyDay {
+		if filled, err := m.filledDays(ctx, aggregate, ends...); err != nil || len(filled) == min(len(whole.Days), 2) {
+			return whole, err
+		}
+	}
+	filled, err := m.filledDays(ctx, aggregate, span)
+	return whole.ofColumn(aggregate, filled, m.Project.Calendar), err
+}
+
+// filledDays returns those of some days on which an aggregate's column has values.
+func (m *Model) filledDays(ctx context.Context, aggregate Aggregate, runs ...calendar.Range) (filled []dayCount, err error) {
+	if m.Bounded {
+		err = m.count(ctx, aggregate.Source, func(c *counter) error {
+			err := c.count(aggregate.Of, runs...)
+			for _, run := range runs {
+				filled = append(filled, c.of(aggregate.Of.Value).within(run)...)
+			}
+			return err
+		})
+		return filled, err
+	}
 	rows, err := m.Rows(ctx, aggregate.Source)
 	if err != nil {
 		return nil, err
@@ -26,21 +49,22 @@ func (m *Model) columnCoverage(ctx context.Context, aggregate Aggregate, whole *
 	if err != nil {
 		return nil, err
 	}
-	zone, first, last := m.Project.Timezone, whole.Days[0], whole.Days[len(whole.Days)-1]
-	if !everyDay {
-		ends := newTimeline([]calendar.Range{{From: first, To: first}, {From: last, To: last}})
-		if filled, _, err := rows.countByDay(clock, And(ends.withinSQL(clock, zone), present)); err != nil || len(filled) == min(len(whole.Days), 2) {
-			return whole, err
-		}
+	return rows.countByDay(clock, And(clock.WithinAny(runs, m.Project.Timezone), present))
+}
+
+// ofColumn narrows a source's coverage to an aggregate's column, given the days on which that has values.
+func (c *Coverage) ofColumn(aggregate Aggregate, counts []dayCount, cal calendar.Calendar) *Coverage {
+	if !aggregate.Of.IsSet() || len(c.Days) == 0 {
+		return c
 	}
-	counts, _, err := rows.countByDay(clock, And(clock.Within(calendar.Range{From: first, To: last}, zone), present))
-	if err != nil || len(counts) == len(whole.Days) || len(counts) == 0 {
-		return whole, err
+	filled := within(datesOf(counts), calendar.Range{From: c.Days[0], To: c.Days[len(c.Days)-1]})
+	if len(filled) == len(c.Days) || len(filled) == 0 {
+		return c
 	}
-	c := *whole
-	c.Of, c.Days = fmt.Sprintf("%s of %s", aggregate.Of.Value, aggregate.Source.Name), datesOf(counts)
-	c.narrow(whole.Days, m.Project.Calendar)
-	return &c, nil
+	column := *c
+	column.Of, column.Days = fmt.Sprintf("%s of %s", aggregate.Of.Value, aggregate.Source.Name), filled
+	column.narrow(c.Days, cal)
+	return &column
 }
 
 // narrow judges a column's blank days against the days that have rows. A column that was nearly

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -47,11 +48,10 @@ func (r *Rows) conversionOperand(aggregate Aggregate, filter string) (Operand, e
 	if c.inDays() && (c.After%dayLength != 0 || c.Within%dayLength != 0) {
 		return Operand{}, fmt.Errorf("metric %q: source %q or %q has only dates, so `within` and `after` must be whole days", aggregate.Name, aggregate.Source.Name, c.To.Source.Name)
 	}
-	coverage, err := r.model.sourceCoverage(r.ctx, aggregate.Source, false)
-	if err != nil {
+	if c.span, err = r.model.knownOrMore(r.ctx, aggregate.Source); err != nil {
 		return Operand{}, err
 	}
-	c.span = calendar.Range{From: coverage.Known.From, To: coverage.Known.To + c.days()}
+	c.span.To += c.days()
 	r.note(c.to.notes...)
 	for _, have := range r.conversions {
 		if have.After == c.After && have.Within == c.Within && have.Repeats == c.Repeats && have.id == c.id && have.toID == c.toID && have.toFilter == c.toFilter && have.To.Source == c.To.Source {
@@ -91,12 +91,19 @@ func (c *conversionJoin) converted(r *Rows) string {
 func (c *conversionJoin) print(r *Rows) (string, error) {
 	from, err := c.to.From()
 	zone := r.model.Project.Timezone
-	reach := calendar.Range{From: r.days[0].From, To: r.days[len(r.days)-1].To + c.days() + 1}
+	reaches := slices.Clone(r.days)
+	for i := range reaches {
+		reaches[i].To += c.days() + 1
+	}
+	reach := newTimeline(reaches)
+	if err == nil && c.toClock.Partition != nil {
+		_, err = r.model.Survey(r.ctx, c.To.Source, reach.runs[:min(len(reach.runs), maxRuns)]...)
+	}
 	follows, passed := "<=", ">"
 	if c.Repeats && c.After == 0 {
 		follows, passed = "<", ">="
 	}
-	events := fmt.Sprintf("SELECT %s AS id, %s AS happened FROM %s WHERE %s", c.toID.SQL, c.time(r, c.toClock, 0), from, And(c.toClock.Within(reach, zone), c.toFilter))
+	events := fmt.Sprintf("SELECT %s AS id, %s AS happened FROM %s WHERE %s", c.toID.SQL, c.time(r, c.toClock, 0), from, And(reach.withinSQL(c.toClock, zone), c.toFilter))
 	opens := c.time(r, c.clock, c.After)
 	on := fmt.Sprintf("%s AND %s %s %s.happened", c.id.Equals(engine.ID{SQL: c.alias + ".id", Integer: c.toID.Integer}), opens, follows, c.alias)
 	if r.dialect().HasAsOfJoin {

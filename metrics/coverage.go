@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -74,9 +73,12 @@ type coverageKey struct {
 	daily    bool
 	of       string
 	everyDay bool
+	// These are set where it has to be right only for some days, and its column for some of those.
+	bounded      bool
+	days, filled calendar.Range
 }
 
-// Coverage works out the days for which an aggregate has data.
+// Coverage works out the days for which an aggregate has data, over all time.
 func (m *Model) Coverage(ctx context.Context, aggregate Aggregate) (*Coverage, error) {
 	coverage, err := m.sourceCoverage(ctx, aggregate.Source, aggregate.IsDaily())
 	if err != nil || !aggregate.Of.IsSet() || len(coverage.Days) == 0 {
@@ -86,33 +88,30 @@ func (m *Model) Coverage(ctx context.Context, aggregate Aggregate) (*Coverage, e
 	return m.coverages.get(key, func() (*Coverage, error) { return m.columnCoverage(ctx, aggregate, coverage, key.everyDay) })
 }
 
-// SourceCoverage works out the days for which a source with a time, or with `valid` intervals, has loaded.
+// SourceCoverage works out how far a source with a time, or with `valid` intervals, has loaded.
 func (m *Model) SourceCoverage(ctx context.Context, source *configs.Source) (*Coverage, error) {
-	return m.sourceCoverage(ctx, source, !source.Time.IsSet())
+	if !source.Time.IsSet() {
+		return m.sourceCoverage(ctx, source, true)
+	}
+	return m.Latest(ctx, Aggregate{Source: source})
 }
 
 func (m *Model) sourceCoverage(ctx context.Context, source *configs.Source, daily bool) (*Coverage, error) {
-	return m.coverages.get(coverageKey{source: source, daily: daily}, func() (*Coverage, error) {
-		rows, err := m.Rows(ctx, source)
-		if err != nil {
-			return nil, err
-		}
+	return m.coverages.get(coverageKey{source: source, daily: daily}, func() (coverage *Coverage, err error) {
 		if daily {
+			rows, err := m.Rows(ctx, source)
+			if err != nil {
+				return nil, err
+			}
 			return rows.intervalCoverage()
 		}
-		clock, err := rows.Clock()
-		if err != nil {
-			return nil, err
-		}
-		days, undated, err := rows.countByDay(clock, "")
-		if err != nil {
-			return nil, err
-		}
-		coverage := m.cover(source, days, clock.DatesOnly)
-		if undated > 0 {
-			coverage.Notes = append(coverage.Notes, UndatedNote(source, undated))
-		}
-		return coverage, nil
+		err = m.count(ctx, source, func(c *counter) error {
+			c.isWhole = true
+			err := c.count(configs.Text{}, allDays)
+			coverage = c.cover(window{span: allDays})
+			return err
+		})
+		return coverage, err
 	})
 }
 
@@ -123,11 +122,11 @@ func (r *Rows) intervalCoverage() (*Coverage, error) {
 	if err != nil {
 		return nil, err
 	}
-	starts, _, err := r.countByDay(i.from, "")
+	starts, err := r.countByDay(i.from, "")
 	if err != nil {
 		return nil, err
 	}
-	ends, _, err := r.countByDay(i.to, "")
+	ends, err := r.countByDay(i.to, "")
 	source, today := r.root.source, r.model.Today()
 	c := &Coverage{Source: source, Of: source.Name, Loaded: calendar.Range{From: 1}, Known: calendar.Range{From: 1}}
 	if err != nil || len(starts) == 0 {
@@ -147,43 +146,16 @@ func (r *Rows) intervalCoverage() (*Coverage, error) {
 	return c, nil
 }
 
-// UndatedNote says that rows were left out for having no time.
-func UndatedNote(source *configs.Source, rows int64) string {
-	return fmt.Sprintf("Left out of %s: %s with a blank %s.", source.Name, grid.Plural(rows, "row"), source.Time.Value)
-}
-
-func (r *Rows) countByDay(clock engine.Clock, where string) (days []dayCount, undated int64, err error) {
-	from, err := r.From()
+func (r *Rows) countByDay(clock engine.Clock, where string) ([]dayCount, error) {
+	found, err := r.countDays(clock, nil, " WHERE "+cmp.Or(where, "true"))
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	zone := r.model.Project.Timezone
-	bucket, dayOf := clock.Buckets(zone)
-	type counts struct {
-		ByDay   map[calendar.Date]int64
-		Undated int64
-	}
-	sql := fmt.Sprintf("SELECT %s, count(*) FROM %s WHERE %s GROUP BY 1 /* days in %s, from %s */", bucket, from, cmp.Or(where, "true"), zone, clock.Zone)
-	found, err := fact(r.ctx, r.model, sql, r.tables(), func(found *counts, row engine.Row) {
-		if found.ByDay == nil {
-			found.ByDay = map[calendar.Date]int64{}
-		}
-		if row.IsNull(0) {
-			found.Undated = row.Int(1)
-		} else {
-			found.ByDay[min(max(dayOf(row.Int(0)), firstDate), lastDate)] += row.Int(1)
-		}
-	})
-	for _, day := range slices.Sorted(maps.Keys(found.ByDay)) {
-		days = append(days, dayCount{day, found.ByDay[day]})
-	}
-	return days, found.Undated, err
+	return (&dayCounts{byDay: found.ByDay[0]}).within(allDays), nil
 }
 
-// Dates beyond these, such as infinity, are taken as these.
-var firstDate, lastDate = calendar.NewDate(1000, 1, 1), calendar.NewDate(9999, 12, 31)
-
-func (m *Model) cover(source *configs.Source, days []dayCount, datesOnly bool) *Coverage {
+// cover judges a source by its rows on each day. Those after seen, through today, were not counted.
+func (m *Model) cover(source *configs.Source, days []dayCount, datesOnly bool, seen calendar.Date) *Coverage {
 	c := &Coverage{Source: source, Of: source.Name, Loaded: calendar.Range{From: 1}, Known: calendar.Range{From: 1}, rows: rowsIn(days), datesOnly: datesOnly}
 	if source.Grain != "" && len(days) > 0 {
 		// A plan covers the whole of its periods, and those in the future too.
@@ -214,7 +186,7 @@ func (m *Model) cover(source *configs.Source, days []dayCount, datesOnly bool) *
 	setAside(days[:early], "long before the rest")
 	days = days[early:]
 	slices.Reverse(days)
-	if source.Complete == (configs.Completeness{}) {
+	if source.Complete == (configs.Completeness{}) && seen == m.Today() {
 		late := strays(days, strayGapDays)
 		setAside(days[:late], "long after the rest")
 		days = days[late:]
@@ -225,7 +197,7 @@ func (m *Model) cover(source *configs.Source, days []dayCount, datesOnly bool) *
 	if c.Known, c.Days = c.Loaded, datesOf(days); source.Complete.Through == nil {
 		c.Known.To = max(c.Known.To, days[len(days)-1].Day)
 	}
-	c.Gaps = gaps(calendar.Range{From: c.Loaded.From, To: min(c.Loaded.To, m.Today())}, c.Days)
+	c.Gaps = gaps(calendar.Range{From: c.Loaded.From, To: min(c.Loaded.To, seen)}, c.Days)
 	return c
 }
 

@@ -175,6 +175,7 @@ func (m *Model) Readable(ctx context.Context, metrics []*Metric) (readable, fail
 	if !m.sparing {
 		return metrics, nil
 	}
+	m.Expect(metrics)
 	for _, metric := range metrics {
 		if _, err := m.Coverages(ctx, []*Metric{metric}); SourceFaults(err) != nil {
 			failed = append(failed, metric)

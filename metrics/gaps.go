@@ -13,6 +13,7 @@ const (
 	strayGapDays       = 14      // the shortest gap that can set rows apart as strays
 	placeholderGapDays = 5 * 365 // the same before the first rows, where it takes a date like 1970-01-01
 	strayGapFactor     = 3       // and how many times longer than the other gaps near it must be
+	usualGaps          = 30      // and how many of those are looked at
 	strayRows          = 5       // strays are at most this many rows, or 0.1% of all, and never over a tenth
 )
 
@@ -68,7 +69,7 @@ func strays(days []dayCount, shortestGap calendar.Date) int {
 			break
 		}
 		var usual calendar.Date
-		for j := i + 1; j < min(i+31, len(days)-1); j++ {
+		for j := i + 1; j < min(i+1+usualGaps, len(days)-1); j++ {
 			usual = max(usual, gapAfter(j))
 		}
 		if gapAfter(i) >= shortestGap && gapAfter(i) > strayGapFactor*usual {

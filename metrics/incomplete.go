@@ -42,7 +42,7 @@ func (m *Model) Incomplete(ctx context.Context, names []configs.Text, logs []*co
 	for _, metric := range lowered {
 		for _, a := range metric.Aggregates {
 			if len(a.Source.Describes) > 0 && a.hasDays() && !m.isPlan(metric, a) {
-				c, err := m.Coverage(ctx, a)
+				c, err := m.Latest(ctx, a)
 				if err != nil {
 					return nil, err
 				}
@@ -52,7 +52,7 @@ func (m *Model) Incomplete(ctx context.Context, names []configs.Text, logs []*co
 	}
 	for _, log := range logs {
 		if log.Time.IsSet() && !log.Complete.All {
-			c, err := m.sourceCoverage(ctx, log, false)
+			c, err := m.SourceCoverage(ctx, log)
 			if err != nil {
 				return nil, err
 			}

@@ -24,6 +24,10 @@ type Model struct {
 	Now     time.Time
 	// DimensionsOnly keeps a filter that is not from the YAML from naming anything but dimensions.
 	DimensionsOnly bool
+	// Bounded has a source's days counted only around those that are wanted, unless it has at most
+	// SampleRows rows. It is for tables: what files hold is counted once, and cached.
+	Bounded    bool
+	SampleRows int
 
 	whole *Model // for names only, where Project is a part of another
 	// These are set in the copies that Sparing and Retry make.
@@ -42,6 +46,9 @@ type learned struct {
 	paths            memo[*configs.Source, []Path]
 	coverages        memo[coverageKey, *Coverage]
 	sharedDimensions memo[string, []string] // by the sources
+	censuses         memo[*configs.Source, *census]
+	partitions       memo[*configs.Source, *engine.Partition]
+	sourceClocks     memo[*configs.Source, engine.Clock]
 	clocks           memo[*engine.Column, engine.Clock]
 	facts            memo[string, any] // by the query that found them
 }
@@ -50,6 +57,7 @@ type learned struct {
 func NewModel(project *configs.Project, e *engine.Engine, now time.Time) *Model {
 	m := &Model{Project: project, Engine: e, Now: now, learned: &learned{describing: map[string][]*configs.Source{}}}
 	m.targets = map[string]bool{}
+	m.Bounded, m.SampleRows = e != nil && !e.IsEmbedded(), 5000
 	if whole := project.Whole(); whole != project {
 		m.whole = NewModel(whole, nil, now)
 	}

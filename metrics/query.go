@@ -110,6 +110,7 @@ func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) 
 	if err := errors.Join(append(faults, query.validate())...); err != nil {
 		return nil, err
 	}
+	m.Expect(p.metrics)
 	if err := p.planColumns(); err != nil {
 		return nil, err
 	}
@@ -263,7 +264,7 @@ func (p *queryPlan) days(ctx context.Context, metrics []*Metric) (calendar.Range
 		if p.From != nil && p.To != nil || !a.hasDays() {
 			continue
 		}
-		coverage, err := p.model.Coverage(ctx, a)
+		coverage, err := p.model.ends(ctx, a, p.From == nil, p.To == nil)
 		if err != nil {
 			return known, err
 		}
@@ -344,22 +345,27 @@ func (m *Model) isPlan(metric *Metric, a Aggregate) bool {
 // Coverages returns how far the data behind the metrics have loaded, leaving out what must not hold a report back.
 func (m *Model) Coverages(ctx context.Context, metrics []*Metric) ([]*Coverage, error) {
 	var coverages []*Coverage
+	m.Expect(metrics)
 	for _, a := range m.pacingAggregates(metrics) {
 		if !a.hasDays() {
 			continue
 		}
-		coverage, err := m.Coverage(ctx, a)
+		coverage, err := m.Latest(ctx, a)
 		if err != nil {
 			return nil, err
 		}
 		found := []*Coverage{coverage}
 		if a.Converts != nil {
-			if coverage, err = m.sourceCoverage(ctx, a.Converts.To.Source, false); err != nil {
+			if coverage, err = m.SourceCoverage(ctx, a.Converts.To.Source); err != nil {
 				return nil, err
 			}
 			found = append(found, coverage)
 		}
-		coverages = append(coverages, slices.DeleteFunc(found, func(c *Coverage) bool { return slices.Contains(coverages, c) })...)
+		coverages = append(coverages, slices.DeleteFunc(found, func(c *Coverage) bool {
+			return slices.ContainsFunc(coverages, func(have *Coverage) bool {
+				return have.Source == c.Source && have.Of == c.Of && have.Loaded.To == c.Loaded.To
+			})
+		})...)
 	}
 	return coverages, nil
 }

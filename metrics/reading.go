@@ -46,18 +46,33 @@ type reader struct {
 // maxOpeningGap is how many days before a short period its opening balance may be from.
 const maxOpeningGap = 31
 
+// reach returns the days that a period's value comes from.
+func (rd reader) reach(days calendar.Range) calendar.Range {
+	if rd.Window != "" {
+		days = rd.calendar.Range(rd.Window, days.To)
+	}
+	if rd.OverTime == Opening {
+		days = calendar.Range{From: days.From - calendar.Date(max(days.Days(), maxOpeningGap)), To: days.From - 1}
+	}
+	return days
+}
+
+// reaches returns each period's reach, and some days after it.
+func (rd reader) reaches(periods []calendar.Range, more calendar.Date) []calendar.Range {
+	reaches := make([]calendar.Range, len(periods))
+	for i, period := range periods {
+		reaches[i] = rd.reach(period)
+		reaches[i].To += more
+	}
+	return reaches
+}
+
 func (rd reader) read(days calendar.Range) (r reading) {
 	if days == AllTime {
 		return reading{terms: []term{{days, 1}}}
 	}
-	if rd.Window != "" {
-		days = rd.calendar.Range(rd.Window, days.To)
-	}
-	if rd.OverTime != Last && rd.OverTime != Opening {
+	if days = rd.reach(days); rd.OverTime != Last && rd.OverTime != Opening {
 		r.days = days
-	}
-	if rd.OverTime == Opening {
-		days = calendar.Range{From: days.From - calendar.Date(max(days.Days(), maxOpeningGap)), To: days.From - 1}
 	}
 	if !rd.covers(days, &r) {
 		return r

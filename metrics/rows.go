@@ -27,6 +27,8 @@ type Rows struct {
 	// days are the only ones that the SQL has to be right for, if they are known.
 	days        []calendar.Range
 	conversions []*conversionJoin
+	// known is the clock, for the rows that are counted to settle it.
+	known *engine.Clock
 	// resolving holds the definitions being expanded, to catch one that needs itself.
 	resolving []configs.Text
 }
@@ -172,46 +174,6 @@ func subjectKey(source *configs.Source, subject string) (configs.Text, bool) {
 		}
 	}
 	return configs.Text{}, false
-}
-
-// Clock returns the rows' time. The source must have one.
-func (r *Rows) Clock() (engine.Clock, error) {
-	if r.daily {
-		return r.model.Engine.ExpressionClock(dayAlias+".day", expr.Date, r.model.Project.Timezone), nil
-	}
-	clock, err := r.clock(r.root.source.Time)
-	if column, ok := r.root.table.Column(r.root.source.Time.Value); ok && err == nil && column.MayBeInfinite() {
-		err = r.refuseInfinity(clock, column.Name)
-	}
-	return clock, err
-}
-
-func (r *Rows) refuseInfinity(clock engine.Clock, column string) error {
-	table, from := r.root.table, r.root.table.From(r.root.alias)
-	// Parquet's statistics answer this without a read.
-	sql := fmt.Sprintf("SELECT 1 FROM %s HAVING NOT (isfinite(min(%s)) AND isfinite(max(%[2]s)))", from, clock.SQL)
-	infinite, err := fact(r.ctx, r.model, sql, []*engine.Table{table}, func(found *bool, _ engine.Row) { *found = true })
-	if err != nil || !infinite {
-		return err
-	}
-	return r.model.Engine.Rows(r.ctx, fmt.Sprintf("SELECT %s FROM %s WHERE NOT isfinite(%s) LIMIT 1", table.Place(r.root.alias), from, clock.SQL), func(row engine.Row) error {
-		return table.Blame(fmt.Errorf("%s: column %q: infinity is not a time at which a row can have happened; correct it or make it null", row.Text(0), column))
-	})
-}
-
-func (r *Rows) clock(text configs.Text) (engine.Clock, error) {
-	if column, ok := r.column(r.root, text.Value); ok {
-		return r.model.clocks.get(column, func() (engine.Clock, error) { return column.Clock(r.ctx, r.root.alias) })
-	}
-	value, err := r.evaluate(r.root, text, columnsFirst)
-	if err != nil {
-		return engine.Clock{}, err
-	}
-	if value.Type != expr.Date && value.Type != expr.Timestamp {
-		return engine.Clock{}, text.Problem(0, "this is not a date or a timestamp", "convert it with CAST(… AS date) or CAST(… AS timestamp)")
-	}
-	sql, err := value.As(value.Type)
-	return r.model.Engine.ExpressionClock(sql, value.Type, r.model.Project.Timezone), err
 }
 
 // Operand is what an aggregate takes from each row.

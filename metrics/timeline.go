@@ -77,14 +77,10 @@ const maxRuns = 32
 
 // withinSQL keeps the rows that some range holds, and perhaps others between the ranges.
 func (t timeline) withinSQL(clock engine.Clock, zone *time.Location) string {
-	if len(t.runs) == 1 || len(t.runs) > maxRuns {
+	if len(t.runs) > maxRuns {
 		return clock.Within(t.span(), zone)
 	}
-	conditions := make([]string, len(t.runs))
-	for i, r := range t.runs {
-		conditions[i] = clock.Within(r, zone)
-	}
-	return clock.Within(t.span(), zone) + " AND (" + strings.Join(conditions, " OR ") + ")"
+	return clock.WithinAny(t.runs, zone)
 }
 
 // periodsSQL is a table that pairs each range, by its index, with each of its slices.

@@ -151,6 +151,7 @@ func plan(ctx context.Context, model *metrics.Model, definition *configs.Report,
 	if wantsTargets.IsSet() && !hasTargets {
 		return nil, nil, wantsTargets.Problem(0, "none of the metrics has a target", "give one `target: METRIC`, or remove this comparison")
 	}
+	model.Expect(shown)
 	if asOf == nil && len(shown) == 0 {
 		shown = freshestGoal(ctx, model, definition)
 	}

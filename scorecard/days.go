@@ -2,6 +2,7 @@ package scorecard
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/internal/grid"
@@ -80,31 +81,34 @@ func (a *analysis) timedReads() []*read {
 }
 
 // extent returns the days from the first exposure to the last row of any source, up to the horizon.
-func (a *analysis) extent(timed []*read, horizon calendar.Date) (calendar.Range, error) {
-	var data calendar.Range
+func (a *analysis) extent(timed []*read, horizon calendar.Date) (data calendar.Range, err error) {
 	found := false
-	// The log comes last, so its first day has the last word.
-	for i, r := range timed {
-		isLog := r == a.log && i == len(timed)-1
-		group, value := "", ""
-		if isLog {
-			group, value = a.main.Log.Experiment, a.main.Log.Key
-		}
-		extent, ok, err := r.extent(group, value, horizon)
-		switch {
-		case err != nil:
+	if a.log.clock != nil { // it comes last
+		timed = timed[:len(timed)-1]
+		if data, found, err = a.log.extent(a.main.Log.Experiment, a.main.Log.Key, horizon); err != nil {
 			return data, err
-		case !ok:
-		case !found:
-			data, found = extent, true
-		case isLog:
-			data = calendar.Range{From: extent.From, To: max(data.To, extent.To)}
-		default:
-			data = data.Covering(extent)
+		}
+	}
+	hasStart := found || a.definition.Start != nil
+	if !found {
+		data = calendar.Range{From: horizon, To: math.MinInt32}
+	}
+	for _, r := range timed {
+		extent, ok := data, false
+		if hasStart {
+			extent.To, ok, err = r.lastDay(horizon)
+		} else {
+			extent, ok, err = r.extent("", "", horizon)
+		}
+		if err != nil {
+			return data, err
+		}
+		if ok {
+			data, found = data.Covering(extent), true
 		}
 	}
 	if !found {
-		data = calendar.Range{From: horizon, To: horizon}
+		data.To = horizon
 	}
 	return data, nil
 }

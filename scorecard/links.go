@@ -95,7 +95,7 @@ func (l *link) join() error {
 		if err != nil {
 			return err
 		}
-		known = fmt.Sprintf("coalesce(%s < %s, true)", clock.SQL, clock.DayStart(l.track.Span().To+1, zone))
+		known = fmt.Sprintf("(%s < %s OR %[1]s IS NULL)", clock.SQL, clock.DayStart(l.track.Span().To+1, zone))
 		made = "coalesce(" + clock.DayNumber(zone) + ", 0)"
 	}
 	pairs, err := l.pairs.From()

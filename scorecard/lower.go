@@ -151,11 +151,7 @@ func (a *analysis) part(m *measure, aggregate metrics.Aggregate) (part, error) {
 	}
 	column.Window = plan.Window{Within: m.Within, Delay: aggregate.Delay}
 	if aggregate.OverTime != "" {
-		coverage, err := a.model.Coverage(a.ctx, aggregate)
-		if err != nil {
-			return part{}, err
-		}
-		column.Balance = plan.Balance{Reading: plan.Closing, Days: m.track.snapshots(coverage)}
+		column.Balance = plan.Balance{Reading: plan.Closing, Days: m.track.snapshots(aggregate)}
 	}
 	switch aggregate.OverTime {
 	case metrics.Average:

@@ -24,7 +24,7 @@ type read struct {
 
 	daily *metrics.Coverage // where rows are repeated for each day on which they hold
 
-	undated int64
+	undated []string                                // notes
 	links   int                                     // how many are joined to it
 	extents map[extentKey]map[string]calendar.Range // by the group's value
 }
@@ -63,13 +63,22 @@ func (r *read) needClock() error {
 		return nil
 	}
 	clock, err := r.rows.Clock()
-	if err == nil && r.daily == nil {
-		err = r.query("count(*)", " WHERE "+clock.SQL+" IS NULL", func(row engine.Row) { r.undated = row.Int(0) })
+	if err == nil && r.daily == nil && !r.isSurveyed() {
+		err = r.query("count(*)", " WHERE "+clock.SQL+" IS NULL", func(row engine.Row) {
+			if row.Int(0) > 0 {
+				r.undated = []string{metrics.UndatedNote(r.rows.Source(), row.Int(0))}
+			}
+		})
 	}
 	if err == nil {
 		r.clock, r.source.DatesOnly = &clock, clock.DatesOnly
 	}
 	return err
+}
+
+// isSurveyed reports whether the rows around the experiments' days are looked over before they are read.
+func (r *read) isSurveyed() bool {
+	return r.daily == nil && (r.model.Bounded || r.rows.Source().Partition != nil)
 }
 
 // byDay reports whether the rows have no time of day.
@@ -102,7 +111,7 @@ func (r *read) extent(group, value string, through calendar.Date) (calendar.Rang
 			label, rest = group, " GROUP BY 1"
 		}
 		extents := map[string]calendar.Range{}
-		where := fmt.Sprintf(" WHERE %s < %s", r.clock.SQL, r.clock.DayStart(through+1, zone))
+		where := " WHERE " + r.clock.Within(calendar.Range{From: engine.FirstDate, To: through}, zone)
 		err := r.query(fmt.Sprintf("%s, min(%s), max(%[2]s)", label, bucket), where+rest, func(row engine.Row) {
 			if row.IsNull(1) {
 				return
@@ -122,6 +131,28 @@ func (r *read) extent(group, value string, through calendar.Date) (calendar.Rang
 	return extent, ok, nil
 }
 
+// lastDay returns the last day with rows that is not after the given one.
+func (r *read) lastDay(through calendar.Date) (calendar.Date, bool, error) {
+	if r.model.Bounded && r.daily == nil {
+		return r.model.LastDay(r.ctx, r.rows.Source(), through)
+	}
+	extent, ok, err := r.extent("", "", through)
+	return extent.To, ok, err
+}
+
+// knownStart returns the day of a log's first exposure, or else the day after through, if an extent has told which.
+func (r *read) knownStart(log plan.Log, through calendar.Date) (calendar.Date, bool) {
+	for key, extents := range r.extents {
+		if key.group == log.Experiment && key.through >= through {
+			if extent, ok := extents[plan.FoldName(log.Key)]; ok {
+				return min(extent.From, through+1), true
+			}
+			return through + 1, true
+		}
+	}
+	return engine.FirstDate, false
+}
+
 // maxPushedKeys is how many experiments' names are worth testing in the engine. With more, the test
 // costs more than the kernel takes to pass over the other rows.
 const maxPushedKeys = 3
@@ -132,11 +163,16 @@ func (r *read) finish(planned *plan.Plan) (err error) {
 	var isLog, isEvents, isProfile bool
 	var keys []string
 	var keySQL string
+	firstExposure := engine.LastDate
 	for _, e := range planned.Experiments {
 		logs := e.Log.Source == r.source
 		feeds := slices.ContainsFunc(e.EventFeeds(), func(f plan.Feed) bool { return f.Source == r.source })
 		if logs || feeds {
 			days = days.Covering(calendar.Range{From: e.Earliest, To: e.Span().To})
+		}
+		if logs {
+			start, _ := r.knownStart(e.Log, e.Days.From-1)
+			firstExposure = min(firstExposure, start)
 		}
 		if key := plan.FoldName(e.Log.Key); logs && !slices.Contains(keys, key) {
 			keys, keySQL = append(keys, key), e.Log.Experiment
@@ -158,9 +194,12 @@ func (r *read) finish(planned *plan.Plan) (err error) {
 	var timeFilter, keyFilter string
 	if r.clock != nil && (isLog || isEvents) {
 		r.source.Time = r.clock.Micros(days, planned.Zone)
-		timeFilter = r.clock.Within(days, planned.Zone)
-		if isLog { // exposures from before the start are counted
-			timeFilter = r.clock.SQL + " < " + r.clock.DayStart(days.To+1, planned.Zone)
+		// Exposures from before the start are counted.
+		timeFilter = r.clock.Within(calendar.Range{From: min(days.From, firstExposure), To: days.To}, planned.Zone)
+		if r.isSurveyed() {
+			if r.undated, err = r.model.Survey(r.ctx, r.rows.Source(), days); err != nil {
+				return err
+			}
 		}
 	}
 	if keySQL != "" && !isEvents && len(keys) <= maxPushedKeys {
@@ -177,9 +216,5 @@ func (r *read) finish(planned *plan.Plan) (err error) {
 }
 
 func (r *read) notes() []string {
-	notes := slices.Clone(r.rows.Notes())
-	if r.undated > 0 {
-		notes = append(notes, metrics.UndatedNote(r.rows.Source(), r.undated))
-	}
-	return notes
+	return slices.Concat(r.rows.Notes(), r.undated)
 }

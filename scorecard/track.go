@@ -38,8 +38,8 @@ type trackKey struct {
 
 // balance is the days on which a source has a snapshot. The list is filled in once the days are known.
 type balance struct {
-	coverage *metrics.Coverage
-	days     *[]calendar.Date
+	of   metrics.Aggregate
+	days *[]calendar.Date
 }
 
 func (a *analysis) track(key trackKey) *track {
@@ -90,10 +90,10 @@ func (t *track) addColumn(column plan.Column) int {
 	return len(t.Columns) - 1
 }
 
-func (t *track) snapshots(coverage *metrics.Coverage) *[]calendar.Date {
-	i := slices.IndexFunc(t.balances, func(b balance) bool { return b.coverage == coverage })
+func (t *track) snapshots(of metrics.Aggregate) *[]calendar.Date {
+	i := slices.IndexFunc(t.balances, func(b balance) bool { return b.of.Source == of.Source && b.of.Of.Value == of.Of.Value })
 	if i < 0 {
-		i, t.balances = len(t.balances), append(t.balances, balance{coverage, new([]calendar.Date)})
+		i, t.balances = len(t.balances), append(t.balances, balance{of, new([]calendar.Date)})
 	}
 	return t.balances[i].days
 }
@@ -132,7 +132,12 @@ func (a *analysis) planTracks() error {
 			return err
 		}
 		for _, b := range t.balances {
-			*b.days = b.coverage.DaysWithRows(calendar.Range{From: t.Earliest, To: t.Span().To})
+			days := calendar.Range{From: t.Earliest, To: t.Span().To}
+			coverage, err := a.model.CoverageOver(a.ctx, b.of, days)
+			if err != nil {
+				return err
+			}
+			*b.days = coverage.DaysWithRows(days)
 		}
 	}
 	history := a.timed && a.days().Days() <= maxHistoryDays
@@ -159,6 +164,9 @@ func (a *analysis) firstExposure() (calendar.Date, error) {
 	start := a.main.Days.From
 	if a.trial != nil || a.log.clock == nil || a.definition.Start == nil {
 		return start, nil
+	}
+	if first, known := a.log.knownStart(a.main.Log, start-1); known {
+		return max(first, start-maxEarlyDays), nil
 	}
 	early, found, err := a.log.extent(a.main.Log.Experiment, a.main.Log.Key, a.lastStart-1)
 	if !found {
@@ -206,7 +214,7 @@ func (a *analysis) planClosing(t *track) error {
 	}
 	for _, rows := range t.awaited {
 		rows.Of.Value = ""
-		coverage, err := a.model.Coverage(a.ctx, rows)
+		coverage, err := a.model.Latest(a.ctx, rows)
 		if err != nil {
 			return err
 		}
