@@ -52,7 +52,11 @@ func (r *Rows) sampledClock(column *engine.Column) (engine.Clock, error) {
 	c := &counter{r.model.censusOf(r.root.source), r.ctx, r.model, r.root.source, clock}
 	c.Lock()
 	defer c.Unlock()
-	if _, err = c.settle(configs.Text{}, c.today()); errors.Is(err, errTimed) {
+	last, found, err := c.lastDay(r.model.Today())
+	if found && err == nil {
+		err = c.count(configs.Text{}, calendar.Range{From: last - windowDays, To: last})
+	}
+	if errors.Is(err, errTimed) {
 		c.counts, clock.DatesOnly, err = map[string]*dayCounts{}, false, nil
 	}
 	return clock, err

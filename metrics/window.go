@@ -82,10 +82,6 @@ func (w window) hasHoles() bool {
 	return len(within(datesOf(w.days), inside)) < inside.Days()
 }
 
-func (c *counter) today() calendar.Range {
-	return calendar.Range{From: c.model.Today(), To: c.model.Today()}
-}
-
 // relevant narrows the wanted days to those on which the source's rows have a bearing, and widens
 // them to the last that it says it is complete through.
 func (c *counter) relevant(wanted calendar.Range) calendar.Range {
