@@ -26,7 +26,7 @@ type Clock struct {
 	Partition *Partition
 
 	text    *Partition // the column itself, where it holds times as text
-	timed   string     // SQL for whether a row has a time of day, where only a sample was found to have none
+	timed   string     // SQL for whether a row has a time of day, where it was only assumed that none has
 	sqlType string     // DATE, TIMESTAMP or TIMESTAMPTZ
 	dialect *dialect.Dialect
 }
@@ -45,11 +45,12 @@ func (e *Engine) ExpressionClock(sql string, t expr.Type, zone *time.Location) C
 
 // Clock returns the column as the time of its table's rows.
 func (c *Column) Clock(ctx context.Context, alias string) (Clock, error) {
-	return c.SampledClock(ctx, alias, 0)
+	return c.SampledClock(ctx, alias, nil)
 }
 
-// SampledClock is Clock, but looks for a time of day in only so many rows. At 0 it looks in all.
-func (c *Column) SampledClock(ctx context.Context, alias string, rows int) (Clock, error) {
+// SampledClock is Clock for a table that is too large to search, and may have rows on some likely days. It takes
+// timestamps for midnights unseen, which the caller has to hold against Timed.
+func (c *Column) SampledClock(ctx context.Context, alias string, likely []calendar.Date) (Clock, error) {
 	clock := c.clock
 	var err error
 	switch {
@@ -59,7 +60,7 @@ func (c *Column) SampledClock(ctx context.Context, alias string, rows int) (Cloc
 	case c.stored == "":
 		return Clock{}, c.blame(c.readings[expr.Date].fault)
 	case c.Type == expr.Text:
-		if clock, err = c.isoClock(ctx, alias); err != nil {
+		if clock, err = c.isoClock(ctx, alias, likely); err != nil {
 			return Clock{}, err
 		}
 	default:
@@ -73,9 +74,9 @@ func (c *Column) SampledClock(ctx context.Context, alias string, rows int) (Cloc
 			timed = "isfinite(" + clock.SQL + ") AND " + timed
 		}
 		sql := fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", c.table.From(rowAlias), timed)
-		if rows > 0 {
-			clock.timed = withAlias(timed, alias)
-			sql = fmt.Sprintf("SELECT 1 FROM (SELECT %s FROM %s LIMIT %d) AS %s WHERE %s LIMIT 1", c.stored, c.table.From(rowAlias), rows, rowAlias, timed)
+		if likely != nil {
+			clock.SQL, clock.timed, clock.DatesOnly = withAlias(clock.SQL, alias), withAlias(timed, alias), true
+			return clock, nil
 		}
 		clock.DatesOnly, err = Remember(ctx, sql, []*Table{c.table}, func() (midnights bool, err error) {
 			midnights = true
@@ -90,7 +91,7 @@ func (c *Column) SampledClock(ctx context.Context, alias string, rows int) (Cloc
 	return clock, err
 }
 
-// Timed returns SQL for whether a row has a time of day, if DatesOnly rests on a sample, and else "".
+// Timed returns SQL for whether a row has a time of day, if DatesOnly was only assumed, and else "".
 func (c Clock) Timed() string {
 	if !c.DatesOnly {
 		return ""
@@ -107,24 +108,28 @@ const (
 )
 
 // isoClock reads times that Parquet holds as text. All must have an offset, or none.
-func (c *Column) isoClock(ctx context.Context, alias string) (Clock, error) {
+func (c *Column) isoClock(ctx context.Context, alias string, likely []calendar.Date) (Clock, error) {
 	text, d := c.readings[expr.Text].sql, c.table.engine.Dialect
 	kind, sqlType, pattern := "TIMESTAMP", expr.Timestamp.SQLName(), isoDate+"("+isoTime+")?"
-	first := withAlias(fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s <> '' LIMIT 1", text, c.table.From(rowAlias)), "t")
-	err := c.table.engine.Rows(ctx, first, func(row Row) error {
-		if regexp.MustCompile(isoTime + isoOffset + "$").MatchString(row.Text(0)) {
-			kind, sqlType, pattern = "TIMESTAMP WITH TIME ZONE", d.InstantType, isoDate+isoTime+isoOffset
+	var itself *Partition
+	var onLikelyDays []string
+	if c.storesText {
+		itself = &Partition{fields: []partitionField{{sql: withAlias(c.stored, alias), isText: true}}, layout: time.DateOnly, grain: calendar.Day}
+		for _, day := range likely {
+			onLikelyDays = append(onLikelyDays, itself.holding(calendar.Range{From: day, To: day}))
 		}
-		return nil
-	})
+		itself.early, itself.late = 2, 2 // two zones are at most 26 hours apart
+	}
+	first, err := c.table.sample(ctx, alias, withAlias(text, alias), withAlias(text, alias)+" <> ''", onLikelyDays)
+	if first != nil && regexp.MustCompile(isoTime+isoOffset+"$").MatchString(*first) {
+		kind, sqlType, pattern = "TIMESTAMP WITH TIME ZONE", d.InstantType, isoDate+isoTime+isoOffset
+	}
 	pattern = "^" + pattern + "$"
 	value := d.TryCast.Of(d.TimeText.Of(text), sqlType, pattern)
 	holds := fmt.Sprintf("%s = '' OR %s AND %s IS NOT NULL", text, d.Matches.Of(text, pattern), value)
 	guarded := c.guard(value, sqlType, holds, "is not an ISO date or time like the column's first", "store the column as dates or timestamps, or convert it in a `sql:` source")
 	clock := c.table.engine.newClock(guarded.sql, kind, c.clock.Zone)
-	if c.storesText { // it begins with its date, in a zone that is at most 26 hours from any other
-		clock.text = &Partition{fields: []partitionField{{sql: withAlias(c.stored, alias), isText: true}}, layout: time.DateOnly, grain: calendar.Day, early: 2, late: 2}
-	}
+	clock.text = itself
 	return clock, err
 }
 

@@ -43,7 +43,8 @@ var partitionLayouts = []string{
 }
 
 // Partition returns the columns as the table's partition. A grain says that a date stands for more than its day.
-func (t *Table) Partition(ctx context.Context, alias string, columns []*Column, grain calendar.Grain, early, late int) (*Partition, error) {
+// A value is looked for on the likely days first.
+func (t *Table) Partition(ctx context.Context, alias string, columns []*Column, grain calendar.Grain, early, late int, likely []calendar.Date) (*Partition, error) {
 	p := &Partition{layout: time.DateOnly, early: calendar.Date(early + zoneSlack), late: calendar.Date(late + zoneSlack)}
 	for _, column := range columns {
 		field, err := column.partitionField(alias)
@@ -60,23 +61,7 @@ func (t *Table) Partition(ctx context.Context, alias string, columns []*Column, 
 	case len(columns) > 1:
 		p.layout = "2006 1 2"[:2+2*len(columns)]
 	case first.clock.SQL == "":
-		sql := fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT NULL LIMIT 1", first.label, t.From(alias), first.sql)
-		sample := "2026-03-01" // with no values, any layout will do
-		if !first.isText {
-			sample = "20260301"
-		}
-		err = t.engine.Rows(ctx, sql, func(row Row) error {
-			sample = row.Text(0)
-			return nil
-		})
-		known := slices.ContainsFunc(partitionLayouts, func(layout string) bool {
-			p.layout = layout
-			_, ok := p.parse(sample)
-			return ok
-		})
-		if err == nil && !known {
-			err = fmt.Errorf("column %q %w: it holds %.60q, which is not a date like 2026-03-01, 20260301, 2026-03 or 2026", columns[0].Name, ErrPartition, sample)
-		}
+		err = p.findLayout(ctx, t, alias, columns[0].Name, likely)
 	}
 	switch {
 	case grain == calendar.Year || p.layout == "2006":
@@ -87,6 +72,45 @@ func (t *Table) Partition(ctx context.Context, alias string, columns []*Column, 
 		p.grain = calendar.Day
 	}
 	return p, err
+}
+
+// findLayout tells from one value how a column of text or integers writes its dates.
+func (p *Partition) findLayout(ctx context.Context, t *Table, alias, name string, likely []calendar.Date) error {
+	field := p.fields[0]
+	var spellings []string
+	for _, p.layout = range partitionLayouts {
+		if field.isText || !strings.ContainsAny(p.layout, "-/") {
+			for _, day := range likely {
+				spellings = append(spellings, field.sql+" = "+p.constant(day))
+			}
+		}
+	}
+	sample, err := t.sample(ctx, alias, field.label, field.sql+" IS NOT NULL", spellings)
+	if p.layout = "20060102"; sample == nil || err != nil { // with no values, any will do
+		return err
+	}
+	for _, p.layout = range partitionLayouts {
+		if _, ok := p.parse(*sample); ok {
+			return nil
+		}
+	}
+	return fmt.Errorf("column %q %w: it holds %.60q, which is not a date like 2026-03-01, 20260301, 2026-03 or 2026", name, ErrPartition, *sample)
+}
+
+// sample returns a text of some row that meets a condition, or nil. It first tries those that meet one of the
+// likely conditions, since Trino opens hundreds of files before a LIMIT stops it.
+func (t *Table) sample(ctx context.Context, alias, text, condition string, likely []string) (found *string, err error) {
+	tries := []string{condition}
+	if len(likely) > 0 {
+		tries = []string{anyOf(likely), condition}
+	}
+	for i := 0; i < len(tries) && found == nil && err == nil; i++ {
+		err = t.engine.Rows(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s LIMIT 1", text, t.From(alias), tries[i]), func(row Row) error {
+			found = new(row.Text(0))
+			return nil
+		})
+	}
+	return found, err
 }
 
 func (c *Column) partitionField(alias string) (partitionField, error) {

@@ -100,6 +100,8 @@ type counter struct {
 	model  *Model
 	source *configs.Source
 	clock  engine.Clock
+	// isOnTrial is set while a time of day only corrects the clock, since nothing rests on it yet.
+	isOnTrial bool
 }
 
 // count runs work on a source's census.
@@ -112,7 +114,7 @@ func (m *Model) count(ctx context.Context, source *configs.Source, work func(*co
 	if err != nil {
 		return err
 	}
-	c := &counter{m.censusOf(source), ctx, m, source, clock}
+	c := &counter{census: m.censusOf(source), ctx: ctx, model: m, source: source, clock: clock}
 	c.Lock()
 	defer c.Unlock()
 	return work(c)
@@ -133,12 +135,6 @@ func (c *counter) rows() (*Rows, error) {
 
 // count makes sure that the rows of some days, and a column's values in them, have been counted.
 func (c *counter) count(of configs.Text, runs ...calendar.Range) error {
-	if !c.isWhole && !c.sampled {
-		if err := c.read(of, []calendar.Range{allDays}, true); err != nil {
-			return err
-		}
-		c.sampled = true
-	}
 	// Rows in the future are worth a word, and at either end are infinity and most text that is no date.
 	runs = append(slices.Clip(runs), calendar.Range{From: firstDate, To: 0}, calendar.Range{From: c.model.Today() + 1, To: lastDate})
 	if runs = c.of(of.Value).lacking(runs...); len(runs) == 0 {
@@ -147,7 +143,17 @@ func (c *counter) count(of configs.Text, runs ...calendar.Range) error {
 	if c.isWhole {
 		runs = []calendar.Range{allDays}
 	}
-	return c.read(of, runs, false)
+	err := c.read(of, runs, false)
+	if err == nil && !c.isWhole && !c.sampled && c.clock.Partition == nil && c.seemsSmall() {
+		c.sampled = true
+		err = c.read(of, []calendar.Range{allDays}, true)
+	}
+	return err
+}
+
+// seemsSmall reports whether so few rows have been seen that the table may not be worth sparing.
+func (c *counter) seemsSmall() bool {
+	return rowsIn(c.of("").within(allDays))*10 <= int64(c.model.SampleRows)
 }
 
 // counted is what one statement of a census found.
@@ -180,6 +186,15 @@ func (c *counter) read(of configs.Text, runs []calendar.Range, isSample bool) er
 	if fault, ok := errors.AsType[*engine.Fault](err); ok && fault.Column != "" && c.expected != nil {
 		c.expected = nil // a bad value in one of those must not fail the others
 		return c.read(of, runs, isSample)
+	}
+	if c.isOnTrial && found.Timed > 0 && err == nil {
+		if c.clock.DatesOnly = false; c.clock.Zone.String() != c.model.Project.Timezone.String() { // its days were not the project's
+			for _, counts := range c.counts {
+				runs = append(runs, counts.counted...)
+			}
+			clear(c.counts)
+			return c.read(of, newTimeline(runs).runs, isSample)
+		}
 	}
 	if err == nil {
 		err = c.verify(rows, found)

@@ -39,9 +39,9 @@ func (r *Rows) timeColumn() (*engine.Column, bool) {
 	return r.column(r.root, r.root.source.Time.Value)
 }
 
-// sampledClock takes timestamps for dates if a sample of them, and those of the latest days, are all midnights.
+// sampledClock takes timestamps for dates if those of the latest month are all midnights.
 func (r *Rows) sampledClock(column *engine.Column) (engine.Clock, error) {
-	clock, err := column.SampledClock(r.ctx, r.root.alias, r.model.SampleRows)
+	clock, err := column.SampledClock(r.ctx, r.root.alias, r.model.likelyDays())
 	if err == nil {
 		clock.Partition, err = r.partition()
 	}
@@ -49,17 +49,25 @@ func (r *Rows) sampledClock(column *engine.Column) (engine.Clock, error) {
 		return clock, err
 	}
 	// No other counter can start before the clock is known.
-	c := &counter{r.model.censusOf(r.root.source), r.ctx, r.model, r.root.source, clock}
+	c := &counter{census: r.model.censusOf(r.root.source), ctx: r.ctx, model: r.model, source: r.root.source, clock: clock, isOnTrial: true}
 	c.Lock()
 	defer c.Unlock()
 	last, found, err := c.lastDay(r.model.Today())
-	if found && err == nil {
+	if found && err == nil && c.clock.DatesOnly {
 		err = c.count(configs.Text{}, calendar.Range{From: last - windowDays, To: last})
 	}
-	if errors.Is(err, errTimed) {
-		c.counts, clock.DatesOnly, err = map[string]*dayCounts{}, false, nil
+	if err == nil && c.clock.DatesOnly && c.seemsSmall() {
+		err = c.count(configs.Text{}, allDays)
 	}
-	return clock, err
+	return c.clock, err
+}
+
+// likelyDays are where to look for one of a large table's rows: a recent day, and one in each year before it.
+func (m *Model) likelyDays() (days []calendar.Date) {
+	for year := 0; m.Bounded && year < 5; year++ {
+		days = append(days, m.Today()-2-calendar.Date(364*year))
+	}
+	return days
 }
 
 func (r *Rows) clock(text configs.Text) (engine.Clock, error) {
@@ -92,7 +100,7 @@ func (r *Rows) partition() (*engine.Partition, error) {
 			}
 			columns = append(columns, column)
 		}
-		partition, err := table.Partition(r.ctx, r.root.alias, columns, named.Grain, named.Early, named.Late)
+		partition, err := table.Partition(r.ctx, r.root.alias, columns, named.Grain, named.Early, named.Late, r.model.likelyDays())
 		if errors.Is(err, engine.ErrPartition) {
 			err = table.Blame(named.Columns[0].Problem(0, err.Error(), "name one column that holds a date, or list those of the year, month and day"))
 		}
@@ -117,8 +125,6 @@ func (r *Rows) refuseInfinity(clock engine.Clock) error {
 	})
 }
 
-var errTimed = errors.New("holds only midnights in its latest days, and was taken for dates, but has times of day on others")
-
 // verify fails if the rows that were counted contradict what the clock takes for granted.
 func (c *counter) verify(rows *Rows, found counted) error {
 	if found.ByDay[0][firstDate]+found.ByDay[0][lastDate] > 0 {
@@ -126,10 +132,10 @@ func (c *counter) verify(rows *Rows, found counted) error {
 			return err
 		}
 	}
-	if found.Timed > 0 {
-		err := fmt.Errorf("%s: column %q %w; set `time` to CAST(%s AS date) or CAST(%[4]s AS timestamp)",
-			rows.root.table.Label, c.source.Time.Value, errTimed, engine.Identifier(c.source.Time.Value))
-		return &engine.Fault{Source: c.source.Name, Err: err}
+	if found.Timed > 0 && c.clock.DatesOnly {
+		err := fmt.Errorf("%s: column %q holds only midnights in its latest month, and so was taken for dates, but has times of day before; set `time` to CAST(%s AS date) or CAST(%[3]s AS timestamp)",
+			rows.root.table.Label, c.source.Time.Value, engine.Identifier(c.source.Time.Value))
+		return rows.root.table.Blame(err)
 	}
 	if err := c.verifyPartitions(found); err != nil {
 		return rows.root.table.Blame(err)

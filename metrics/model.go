@@ -24,8 +24,8 @@ type Model struct {
 	Now     time.Time
 	// DimensionsOnly keeps a filter that is not from the YAML from naming anything but dimensions.
 	DimensionsOnly bool
-	// Bounded has a source's days counted only around those that are wanted, unless it has at most
-	// SampleRows rows. It is for tables: what files hold is counted once, and cached.
+	// Bounded has a source's days counted only around those that are wanted, unless it proves to have at
+	// most SampleRows rows. It is for tables: what files hold is counted once, and cached.
 	Bounded    bool
 	SampleRows int
 

@@ -264,7 +264,7 @@ func (p *queryPlan) days(ctx context.Context, metrics []*Metric) (calendar.Range
 		if p.From != nil && p.To != nil || !a.hasDays() {
 			continue
 		}
-		coverage, err := p.model.ends(ctx, a, p.From == nil, p.To == nil)
+		coverage, err := p.openEnds(ctx, a)
 		if err != nil {
 			return known, err
 		}
@@ -287,6 +287,14 @@ func (p *queryPlan) days(ctx context.Context, metrics []*Metric) (calendar.Range
 		return calendar.Range{From: min(known.From, *p.To), To: *p.To}, nil
 	}
 	return known, nil
+}
+
+// openEnds returns a coverage that is right about the ends of the range that were left open.
+func (p *queryPlan) openEnds(ctx context.Context, a Aggregate) (*Coverage, error) {
+	if p.From == nil && p.Grain != "" { // it reads from the beginning anyway
+		return p.model.Coverage(ctx, a)
+	}
+	return p.model.ends(ctx, a, p.From == nil, p.To == nil)
 }
 
 // rangesFor returns the days behind each row, and then those that each comparison sets them against,

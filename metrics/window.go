@@ -167,7 +167,35 @@ func (c *counter) reachRows(of configs.Text, w window) (window, error) {
 }
 
 // seek finds a day with rows that is within a window's length of the first or the last of those in a span.
-func (c *counter) seek(span calendar.Range, last bool) (day calendar.Date, found bool, err error) {
+func (c *counter) seek(span calendar.Range, last bool) (calendar.Date, bool, error) {
+	// Counting empty days is free, and the first that are not will be needed anyway.
+	const strides, strideDays = 6, 3 * windowDays
+	for i := 0; i < strides && span.Days() > 0 && (last || span.From > 0); i++ {
+		stride := span
+		if last {
+			stride.From = max(span.From, span.To-strideDays)
+			span.To = stride.From - 1
+		} else {
+			stride.To = min(span.To, span.From+strideDays)
+			span.From = stride.To + 1
+		}
+		if err := c.count(configs.Text{}, stride); err != nil {
+			return 0, false, err
+		}
+		if c.isWhole {
+			stride = stride.Covering(span)
+		}
+		if days := c.of("").within(stride); len(days) > 0 && last {
+			return days[len(days)-1].Day, true, nil
+		} else if len(days) > 0 {
+			return days[0].Day, true, nil
+		}
+	}
+	return c.bisect(span, last)
+}
+
+// bisect is seek for rows that may be decades away.
+func (c *counter) bisect(span calendar.Range, last bool) (day calendar.Date, found bool, err error) {
 	if day, found, err = c.probe(span); !found {
 		return 0, false, err
 	}

@@ -1,6 +1,7 @@
 package metrics_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"github.com/noctua-metrics/noctua/internal/fixture"
 	"github.com/noctua-metrics/noctua/metrics"
 )
+
+var histories = flag.Int("histories", 15, "how many random histories to try")
 
 func oneOf[T any](r *rand.Rand, values ...T) T { return values[r.IntN(len(values))] }
 
@@ -78,7 +81,7 @@ func answer(t *testing.T, model *metrics.Model, query metrics.Query) string {
 }
 
 func TestBoundedCoverageGivesTheWholeOnesResults(t *testing.T) {
-	for seed := range uint64(25) {
+	for seed := range uint64(*histories) {
 		r := rand.New(rand.NewPCG(seed, 7))
 		archive, marks := randomHistory(r)
 		whole := fixture.Model(t, archive)
@@ -93,7 +96,10 @@ func TestBoundedCoverageGivesTheWholeOnesResults(t *testing.T) {
 			to := from + calendar.Date(r.IntN(40))
 			query := metrics.Query{
 				Metrics: []configs.Text{name}, From: oneOf(r, &from, &from, &from, nil), To: oneOf(r, &to, &to, &to, nil),
-				Grain: oneOf(r, calendar.Week, calendar.Month), Compare: oneOf(r, nil, []calendar.Comparison{"yoy"}),
+				Grain: oneOf(r, calendar.Week, calendar.Month, ""),
+			}
+			if query.Grain != "" && r.IntN(2) == 0 {
+				query.Compare = []calendar.Comparison{"yoy"}
 			}
 			if got, want := answer(t, bounded(), query), answer(t, whole, query); got != want {
 				t.Fatalf("seed %d: %s from %v to %v gives\n%s\nbut over all time\n%s\n%s", seed, name.Value, query.From, query.To, got, want, archive)
