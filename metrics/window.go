@@ -107,7 +107,8 @@ func (c *counter) bounded(from, to calendar.Date) calendar.Range {
 // firstSpan is the least that could settle the wanted days.
 func (c *counter) firstSpan(wanted calendar.Range) calendar.Range {
 	wanted = c.relevant(wanted)
-	return c.bounded(min(wanted.From-edgeDays, wanted.To-windowDays), wanted.To+edgeDays)
+	last := min(wanted.To+edgeDays, c.model.Today())
+	return c.bounded(min(wanted.From, last-windowDays+1), last)
 }
 
 func (c *counter) look(of configs.Text, wanted, span calendar.Range) (window, error) {
@@ -121,7 +122,7 @@ func (c *counter) look(of configs.Text, wanted, span calendar.Range) (window, er
 
 // widen adds the neighbouring days by which a gap or a blank is judged.
 func (c *counter) widen(of configs.Text, w window) (window, error) {
-	wider := c.bounded(w.wanted.From-neighbourDays-windowDays/4, w.wanted.To+neighbourDays)
+	wider := c.bounded(w.wanted.From-windowDays, w.wanted.To+neighbourDays)
 	return c.look(of, w.wanted, w.span.Covering(wider))
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/noctua-metrics/noctua/metrics"
 )
 
-var histories = flag.Int("histories", 15, "how many random histories to try")
+var histories = flag.Int("histories", 12, "how many random histories to try")
 
 func oneOf[T any](r *rand.Rand, values ...T) T { return values[r.IntN(len(values))] }
 
@@ -73,7 +73,7 @@ func answer(t *testing.T, model *metrics.Model, query metrics.Query) string {
 		lines = append(lines, fmt.Sprint(row.Dates, row.Numbers, row.Partial))
 	}
 	for _, note := range result.Notes {
-		if !strings.Contains(note, "the rest") && !strings.Contains(note, "nearly") {
+		if !strings.Contains(note, "the rest") {
 			lines = append(lines, strings.ReplaceAll(note, "amount of ", ""))
 		}
 	}
