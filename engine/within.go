@@ -7,7 +7,10 @@ import (
 )
 
 // Dates beyond these, such as infinity, are taken as these. A range that reaches one has no bound on that side.
-var FirstDate, LastDate = calendar.NewDate(1000, 1, 1), calendar.NewDate(9999, 12, 31)
+var (
+	FirstDate = calendar.NewDate(1000, 1, 1)
+	LastDate  = calendar.NewDate(9999, 12, 31)
+)
 
 // Within returns SQL for whether the time falls on one of the days, in zone.
 func (c Clock) Within(days calendar.Range, zone *time.Location) string {

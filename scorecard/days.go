@@ -94,7 +94,8 @@ func (a *analysis) extent(timed []*read, horizon calendar.Date) (data calendar.R
 		data = calendar.Range{From: horizon, To: math.MinInt32}
 	}
 	for _, r := range timed {
-		extent, ok := data, false
+		var ok bool
+		extent := data
 		if hasStart {
 			extent.To, ok, err = r.lastDay(horizon)
 		} else {
