@@ -26,6 +26,7 @@ type Source struct {
 	Dimensions  Set[*Dimension]
 	Assignments *Assignments
 	Complete    Completeness
+	Changes     Changes
 	// Access lists the groups that may see the source through a server. With none, everybody may.
 	Access []string
 
@@ -59,6 +60,14 @@ type Completeness struct {
 	All     bool
 	Through *calendar.Date
 	Lag     *time.Duration
+}
+
+// Changes is a promise of how a source's rows change, for rollups of one that has no sure sign of it.
+type Changes struct {
+	// Within is how many days after its own a day can still change.
+	Within *int
+	// At is a column that is set to the time, or to a rising number, whenever its row is written.
+	At Text
 }
 
 // Agg is a way to aggregate rows.

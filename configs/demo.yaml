@@ -250,3 +250,10 @@ reports:
       - title: Experiments
         experiments: true
         periods: [ytd]
+
+# A rollup holds a source's counts and sums by day and by these dimensions. After `noctua build`,
+# queries and reports read it wherever it gives the same answer; --explain shows where.
+rollups:
+  bookings_by_market:
+    source: bookings
+    dimensions: [guest.country, listing.market, channel, platform]

@@ -109,7 +109,7 @@ type faultKey struct {
 }
 
 var (
-	settingKeys = []string{"timezone", "calendar", "engine", "cache_for", "holdout", "key_metrics", "server"}
+	settingKeys = []string{"timezone", "calendar", "engine", "scratch", "cache_for", "holdout", "key_metrics", "server"}
 	sectionKeys = []string{"sources", "metrics", "experiments", "reports", "rollups"}
 	topKeys     = slices.Concat(settingKeys, []string{"include"}, sectionKeys)
 )

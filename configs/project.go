@@ -21,6 +21,7 @@ type Project struct {
 	Engine   Text // a warehouse's URL; empty for the embedded engine
 	// CacheFor is how long a server reuses a result from a warehouse.
 	CacheFor time.Duration
+	Scratch  Text    // the warehouse's schema for rollups
 	Server   *Server // nil where the project is not shared
 
 	Snapshot Snapshot

@@ -13,6 +13,7 @@ import (
 func (l *loader) readSettings() {
 	l.project.Timezone = l.setting("timezone").zone(time.UTC)
 	l.project.Engine = l.setting("engine").engine()
+	l.project.Scratch = l.setting("scratch").text()
 	l.project.CacheFor = l.setting("cache_for").cacheFor()
 	l.project.Calendar = l.setting("calendar").calendar()
 	l.project.Server = l.setting("server").server()

@@ -13,7 +13,7 @@ import (
 
 var (
 	sourceKeys = definitionKeys("file", "table", "sql", "time", "partition", "grain", "subjects", "describes", "valid", "links",
-		"dimensions", "assignments", "complete", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
+		"dimensions", "assignments", "complete", "changes", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
 	dimensionKeys = definitionKeys("expr")
 	rollupKeys    = definitionKeys("source", "dimensions")
 )
@@ -46,6 +46,9 @@ func readSource(entry value) {
 	}
 	s.Valid = f.get("valid").validity()
 	s.Complete = f.get("complete").completeness()
+	if s.Changes = f.get("changes").changes(); s.Changes.Within != nil {
+		f.need("time", "`changes: {within: …}` goes by the age of each row's `time`")
+	}
 	s.Access = f.get("access").words()
 
 	s.Subjects = f.get("subjects").subjects(0)
@@ -131,6 +134,21 @@ func (v value) completeness() Completeness {
 		return Completeness{Lag: &lag}
 	}
 	return Completeness{}
+}
+
+func (v value) changes() Changes {
+	const hint = "write `{within: 7d}` or `{at: updated_at}`"
+	if !v.given() {
+		return Changes{}
+	}
+	f := v.fields(hint, "within", "at")
+	switch f.oneOf(hint, "within", "at") {
+	case "within":
+		return Changes{Within: new(f.get("within").wholeDays())}
+	case "at":
+		return Changes{At: f.get("at").text()}
+	}
+	return Changes{}
 }
 
 // subjects reads a map from subjects to the columns of their ids.

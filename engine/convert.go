@@ -12,7 +12,6 @@ import (
 
 	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/internal/cache"
-	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 // How much of each file's end its fingerprint covers. Parquet's footer sums up the rest.
@@ -31,11 +30,9 @@ func (t *Table) openText(ctx context.Context, files []textfile.File, spec Files)
 		return err
 	}
 	options := spec.Options
-	family := cache.Key(textfile.Version, t.engine.options.Dir, spec.Dir, spec.Pattern,
-		options.Encoding, options.DateOrder, options.Decimal, options.Sheet, options.Zone.String())
-	stem := filepath.Join(t.engine.options.CacheDir, family+"-"+fingerprint)
+	stem := filepath.Join(t.engine.options.CacheDir, t.family+"-"+fingerprint)
 
-	t.sql = "read_parquet(" + expr.Quote(escapeGlob(stem+".parquet")) + ", hive_partitioning = false)"
+	t.sql = ParquetSQL(stem + ".parquet")
 	t.rowID = rowAlias + ".file_row_number"
 	t.place = fileLabel(files, rowAlias+"."+textfile.FileField) + " || ':' || " + rowAlias + "." + textfile.LineField
 	if !t.engine.options.NoCache && t.loadConversion(ctx, stem, options.Zone) == nil {
@@ -44,19 +41,8 @@ func (t *Table) openText(ctx context.Context, files []textfile.File, spec Files)
 	if err := t.convert(ctx, files, options, stem, fingerprint); err != nil {
 		return err
 	}
-	t.engine.removeStale(family, stem)
+	t.engine.removeStale(t.family, stem)
 	return t.loadConversion(ctx, stem, options.Zone)
-}
-
-func fingerprintOf(files []textfile.File) (string, error) {
-	inputs := make([]cache.Input, len(files))
-	for i, file := range files {
-		inputs[i] = cache.Input{Path: file.Path, Earlier: file.Listed}
-	}
-	if isParquet(files[0].Path) {
-		return cache.Fingerprint(inputs, parquetTail)
-	}
-	return cache.Fingerprint(inputs, textTail)
 }
 
 func (t *Table) convert(ctx context.Context, files []textfile.File, options textfile.Options, stem, fingerprint string) error {
@@ -96,7 +82,12 @@ func (t *Table) loadConversion(ctx context.Context, stem string, zone *time.Loca
 	if err != nil {
 		return err
 	}
-	t.Notes = schema.Notes
+	t.Notes, t.types = schema.Notes, map[string]string{}
+	for field, sqlType := range fieldTypes {
+		if field != textfile.FileField && field != textfile.LineField {
+			t.types[Identifier(field)] = sqlType
+		}
+	}
 	for _, column := range schema.Columns {
 		t.Columns = append(t.Columns, t.textColumn(column, fieldTypes, zone))
 	}

@@ -39,6 +39,7 @@ func (e *Engine) OpenQuery(ctx context.Context, label, sql string, zone *time.Lo
 		return nil, err
 	}
 	table.Columns = table.Columns[:len(table.Columns)-1]
+	delete(table.types, Identifier(rowNumberColumn))
 	return table, nil
 }
 

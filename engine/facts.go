@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/noctua-metrics/noctua/internal/cache"
@@ -31,17 +32,31 @@ func Remember[T any](ctx context.Context, sql string, tables []*Table, compute f
 		}
 		parts = append(parts, fingerprint)
 	}
-	path := filepath.Join(e.options.CacheDir, cache.Key(parts...)+factEnding)
+	key := cache.Key(parts...)
 	var remembered T
-	if stored, err := os.ReadFile(path); err == nil && !e.options.NoCache && json.Unmarshal(stored, &remembered) == nil {
+	if !e.options.NoCache && e.recallFact(key, &remembered) {
 		return remembered, nil
 	}
 	fact, err := compute()
-	if stored, encodeErr := json.Marshal(fact); err == nil && encodeErr == nil {
-		_ = cache.WriteScrap(ctx, path, stored) // it can be worked out again
-		e.tidied.Do(func() { e.removeStale(factEnding, factEnding) })
+	// A table can go back to an earlier version, which must not come with a fact about a later one.
+	if err == nil && !slices.ContainsFunc(tables, func(t *Table) bool { return (t.sign != nil || t.inputs != nil) && t.Unchanged(ctx) != nil }) {
+		e.keepFact(ctx, key, fact)
 	}
 	return fact, err
+}
+
+// A fact's file holds a checksum, and then its JSON.
+func (e *Engine) recallFact(key string, fact any) bool {
+	stored, err := os.ReadFile(filepath.Join(e.options.CacheDir, key+factEnding))
+	checksum, text, _ := bytes.Cut(stored, []byte("\n"))
+	return err == nil && string(checksum) == cache.Checksum(text) && json.Unmarshal(text, fact) == nil
+}
+
+func (e *Engine) keepFact(ctx context.Context, key string, fact any) {
+	if text, err := json.Marshal(fact); err == nil {
+		_ = cache.WriteScrap(ctx, filepath.Join(e.options.CacheDir, key+factEnding), append([]byte(cache.Checksum(text)+"\n"), text...)) // it can be worked out again
+		e.tidied.Do(func() { e.removeStale(factEnding, factEnding) })
+	}
 }
 
 // Keep stores a small value under a key for as long as the cache lasts, whatever becomes of the data.

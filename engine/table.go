@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/noctua-metrics/noctua/engine/textfile"
+	"github.com/noctua-metrics/noctua/engine/warehouse"
+	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -25,7 +27,12 @@ type Table struct {
 	engine      *Engine
 	source      string
 	sql         string
-	fingerprint func() (string, error) // nil but for files
+	types       map[string]string      // of its fields, by their quoted names
+	fingerprint func() (string, error) // nil but for files and what is watched
+	family      string                 // of files: which they are, and how they are read
+	files       []printedFile          // of Parquet that is read where it lies
+	inputs      []*Table               // of a watched query
+	sign        func() (sign, error)   // of a watched table
 	// In these two, rowAlias stands for the table's alias.
 	rowID, place string
 }
@@ -85,6 +92,7 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 	if len(listed) > 1 {
 		table.Label = files.Pattern
 	}
+	table.family = cache.Key(textfile.Version, e.options.Dir, files.Dir, files.Pattern, files.Encoding, files.DateOrder, files.Decimal, files.Sheet, files.Zone.String())
 	table.fingerprint = sync.OnceValues(func() (string, error) { return fingerprintOf(listed) })
 	if i := slices.IndexFunc(listed, func(f textfile.File) bool { return !isData(f.Path) }); i >= 0 {
 		return nil, fmt.Errorf("%s: unknown kind of file; save it as .parquet, .csv, .tsv, .jsonl or .xlsx (text may end in .gz)", listed[i].Label)
@@ -102,21 +110,32 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 
 // describe reads the columns of a table that has types of its own.
 func (t *Table) describe(ctx context.Context, zone *time.Location) error {
-	fields, err := t.engine.backend.Describe(ctx, "SELECT * FROM "+t.From("t"))
-	for _, field := range fields {
+	sql := "SELECT * FROM " + t.From("t")
+	fields, err := rememberOfMany(ctx, t, "describe", func() ([]warehouse.Field, error) { return t.engine.backend.Describe(ctx, sql) })
+	t.types = map[string]string{}
+	for i, field := range fields {
 		t.Columns = append(t.Columns, t.typedColumn(field.Name, field.Type, zone))
+		if t.types[Identifier(field.Name)] = field.Type; !t.engine.IsEmbedded() { // where columns can trade names
+			t.types[Identifier(field.Name)] += fmt.Sprint(" ", i)
+		}
 	}
 	return t.engine.explain(ctx, "", err)
 }
 
 func (t *Table) openParquet(ctx context.Context, files []textfile.File, options textfile.Options) error {
+	prints, err := printsOf(files)
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.Label, err)
+	}
 	paths := make([]string, len(files))
 	for i, file := range files {
-		paths[i] = escapeGlob(file.Path)
+		paths[i], t.files = escapeGlob(file.Path), append(t.files, printedFile{file, prints[i]})
 	}
+	fingerprint := cache.Key(strings.Join(prints, ""))
+	t.fingerprint = func() (string, error) { return fingerprint, nil }
 	partitioned := slices.ContainsFunc(files, func(f textfile.File) bool { return len(f.Constants) > 0 })
 	// Without union_by_name, every file is cast to the first one's types, which rounds.
-	t.sql = fmt.Sprintf("read_parquet(%s, union_by_name = %t, hive_partitioning = %t)", sqlList(paths), len(files) > 1, partitioned)
+	t.sql = parquetSQL(t.files, len(files) > 1)
 	t.rowID = "(CAST(" + rowAlias + ".file_index AS BIGINT) * 1099511627776 + " + rowAlias + ".file_row_number)"
 	t.place = fileLabel(files, "CAST("+rowAlias+".file_index AS BIGINT)") + " || ', row ' || (" + rowAlias + ".file_row_number + 1)"
 	if err := t.describe(ctx, options.Zone); err != nil {
@@ -124,6 +143,8 @@ func (t *Table) openParquet(ctx context.Context, files []textfile.File, options 
 	}
 	if slices.ContainsFunc(t.Columns, func(c *Column) bool { return c.folded == "file_row_number" || c.folded == "file_index" }) {
 		t.numberRows("", "SELECT * FROM "+t.sql) // these hide the reader's own
+		plain := *t
+		t.files, t.inputs = nil, []*Table{&plain}
 	}
 	if len(files) == 1 && !partitioned {
 		return nil
@@ -146,20 +167,30 @@ func (t *Table) unreadable(ctx context.Context, files []textfile.File, cause err
 func (t *Table) compareSchemas(ctx context.Context, files []textfile.File, paths []string) error {
 	stored := map[*Column]bool{}
 	sql := "SELECT lower(name), count(DISTINCT file_name), string_agg(DISTINCT duckdb_type, ';' ORDER BY duckdb_type) FROM parquet_schema(" + sqlList(paths) + ") GROUP BY 1"
-	err := t.engine.Rows(ctx, sql, func(row Row) error {
-		column, ok := t.Column(row.Text(0))
-		if !ok {
+	type field struct {
+		Name, Types string
+		Files       int
+	}
+	fields, err := rememberOfMany(ctx, t, "schemas", func() (fields []field, err error) {
+		err = t.engine.Rows(ctx, sql, func(row Row) error {
+			fields = append(fields, field{row.Text(0), row.Text(2), int(row.Int(1))})
 			return nil
+		})
+		return fields, err
+	})
+	for _, f := range fields {
+		column, ok := t.Column(f.Name)
+		if !ok {
+			continue
 		}
-		if stored[column] = true; int(row.Int(1)) < len(paths) {
-			column.Note = fmt.Sprintf("%d of the %d files of %s have no column %q, which counts as blank in their rows.", len(paths)-int(row.Int(1)), len(paths), t.Label, column.Name)
+		if stored[column] = true; f.Files < len(paths) {
+			column.Note = fmt.Sprintf("%d of the %d files of %s have no column %q, which counts as blank in their rows.", len(paths)-f.Files, len(paths), t.Label, column.Name)
 		}
-		if types := strings.Split(row.Text(2), ";"); isLossyMix(types) {
+		if types := strings.Split(f.Types, ";"); isLossyMix(types) {
 			column.fault = fmt.Errorf("%s: column %q is %s in different files, and no one type holds both faithfully; write them alike, or make a source of each kind",
 				t.Label, column.Name, strings.Join(types, " and "))
 		}
-		return nil
-	})
+	}
 	// DuckDB takes partitions from the whole path, also from the folders that merely hold the project.
 	all, own := partitionsOf(files[0].Path), files[0].Constants
 	for i := 0; len(own) > 0 && i < len(all)-len(own); i++ {
@@ -189,4 +220,12 @@ func fileLabel(files []textfile.File, index string) string {
 		labels[i] = file.Label
 	}
 	return sqlList(labels) + "[" + index + " + 1]"
+}
+
+// rememberOfMany caches what takes reading the footers of several files.
+func rememberOfMany[T any](ctx context.Context, t *Table, what string, compute func() (T, error)) (T, error) {
+	if len(t.files) < 2 {
+		return compute()
+	}
+	return Remember(ctx, what+t.sql, []*Table{t}, compute)
 }

@@ -209,6 +209,11 @@ type Statement struct {
 	Joins  []string `json:"joins"`
 	Totals []string `json:"aggregates"`
 	SQL    string   `json:"sql"`
+	// Rollup is the one that it reads, if any, and SourceDays are those that then still come from the source.
+	Rollup     string   `json:"rollup,omitempty"`
+	SourceDays []string `json:"source_days,omitempty"`
+	// Routing says why each of the source's rollups is used or not.
+	Routing []string `json:"routing,omitempty"`
 }
 
 // Explain returns what Run would ask of each source.
@@ -218,16 +223,20 @@ func (b *Batch) Explain() ([]Statement, error) {
 		if err := q.prepare(); err != nil {
 			return nil, err
 		}
-		s := Statement{Source: q.source.Name, Joins: []string{}, SQL: q.print("")}
-		for _, join := range q.rows.joins {
-			s.Joins = append(s.Joins, join.source.Name+" by "+join.path[len(join.path)-1].Subject)
-		}
-		for _, t := range q.totals {
-			s.Totals = append(s.Totals, t.name)
-		}
-		statements = append(statements, s)
+		statements = append(statements, q.explain()...)
 	}
 	return statements, nil
+}
+
+func (q *sourceQuery) statement(routing []string) Statement {
+	s := Statement{Source: q.source.Name, Joins: []string{}, SQL: q.print(""), Routing: routing}
+	for _, join := range q.rows.joins {
+		s.Joins = append(s.Joins, join.source.Name+" by "+join.path[len(join.path)-1].Subject)
+	}
+	for _, t := range q.totals {
+		s.Totals = append(s.Totals, t.name)
+	}
+	return s
 }
 
 // Notes returns the caveats of the sources as a whole.

@@ -245,6 +245,20 @@ func (r *Rows) countDays(clock engine.Clock, conditions []string, rest string) (
 	if err != nil {
 		return counted{}, err
 	}
+	query, read := r.dayCounter(clock, conditions)
+	var found counted
+	if rest == "" && r.isByFile() {
+		found, err = r.sumOfFiles(clock, conditions)
+	}
+	if found.ByDay == nil || err != nil {
+		found, err = fact(r.ctx, r.model, query(from+rest, ""), r.tables(), read)
+	}
+	found.allot(len(conditions))
+	return found, err
+}
+
+// dayCounter returns countDays' query, by a further key if there is one, and what takes in its rows.
+func (r *Rows) dayCounter(clock engine.Clock, conditions []string) (query func(from, further string) string, read func(*counted, engine.Row)) {
 	zone := r.model.Project.Timezone
 	bucket, dayOf := clock.Buckets(zone)
 	keys := []string{bucket}
@@ -259,9 +273,14 @@ func (r *Rows) countDays(clock engine.Clock, conditions []string, rest string) (
 	for i, condition := range append(slices.Clip(conditions), cmp.Or(clock.Timed(), "false")) {
 		inner, outer = append(inner, fmt.Sprintf("CASE WHEN %s THEN 1 END AS c%d", condition, i)), append(outer, fmt.Sprintf("count(c%d)", i))
 	}
-	sql := fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s%s) AS dated GROUP BY %s /* days in %s, from %s */",
-		strings.Join(outer, ", "), strings.Join(inner, ", "), from, rest, positions(len(keys)), zone, clock.Zone)
-	found, err := fact(r.ctx, r.model, sql, r.tables(), func(found *counted, row engine.Row) {
+	query = func(from, further string) string {
+		inner, outer, groups := strings.Join(inner, ", "), strings.Join(outer, ", "), positions(len(keys))
+		if further != "" {
+			inner, outer, groups = inner+", "+further+" AS further", outer+", further", groups+", further"
+		}
+		return fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s) AS dated GROUP BY %s /* days in %s, from %s */", outer, inner, from, groups, zone, clock.Zone)
+	}
+	return query, func(found *counted, row engine.Row) {
 		found.allot(len(conditions))
 		labels, isFiled := make([]string, len(keys)-1), false
 		for i := range labels {
@@ -284,9 +303,7 @@ func (r *Rows) countDays(clock engine.Clock, conditions []string, rest string) (
 			}
 			found.Filed[label] = days
 		}
-	})
-	found.allot(len(conditions))
-	return found, err
+	}
 }
 
 func (c *counted) allot(conditions int) {

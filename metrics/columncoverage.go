@@ -49,6 +49,15 @@ func (m *Model) filledDays(ctx context.Context, aggregate Aggregate, runs ...cal
 	if err != nil {
 		return nil, err
 	}
+	if rows.isByFile() {
+		// A bad value on any day fails this, but may not be on the days that are asked of.
+		if found, err := rows.sumOfFiles(clock, []string{present}); err == nil {
+			for _, run := range runs {
+				filled = append(filled, (&dayCounts{byDay: found.ByDay[1]}).within(run)...)
+			}
+			return filled, nil
+		}
+	}
 	return rows.countByDay(clock, And(clock.WithinAny(runs, m.Project.Timezone), present))
 }
 

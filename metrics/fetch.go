@@ -35,7 +35,7 @@ func (q *sourceQuery) settleSums(ctx context.Context, found *gathering) error {
 	absolute.totals = slices.Clone(q.totals)
 	for i, t := range q.totals {
 		if t.agg == configs.Sum {
-			absolute.totals[i].Value = "abs(" + t.Value + ")"
+			absolute.totals[i].Value = sizeOf(t.Value)
 		}
 	}
 	sizes, err := absolute.fetchAll(ctx, found.limit)
@@ -52,13 +52,13 @@ func (q *sourceQuery) settleSums(ctx context.Context, found *gathering) error {
 	})
 }
 
-func (q *sourceQuery) fetchAll(ctx context.Context, maxGroups int) (*gathering, error) {
+func (q *sourceQuery) fetchRaw(ctx context.Context, maxGroups int) (*gathering, error) {
 	found := q.newGathering(maxGroups)
-	if q.byRange && q.rows.model.Engine.IsEmbedded() {
+	if q.byRange && !q.isSliced && q.rows.model.Engine.IsEmbedded() {
 		return found, found.tally(ctx)
 	}
 	err := found.fetch(ctx, "")
-	if errors.Is(err, engine.ErrMemory) && q.merges() && (q.daily || q.source.Time.IsSet()) {
+	if errors.Is(err, engine.ErrMemory) && !q.isSliced && q.merges() && (q.daily || q.source.Time.IsSet()) {
 		found = q.newGathering(maxGroups)
 		err = found.fetchInSlices(ctx)
 	}

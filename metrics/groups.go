@@ -74,6 +74,7 @@ type gathering struct {
 	count, limit int
 	// nearZero is set once a sum has come out so small that it may be only the rounding of larger values.
 	nearZero bool
+	rollup   string // that it read through, if any
 }
 
 func (q *sourceQuery) newGathering(limit int) *gathering {

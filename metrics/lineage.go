@@ -132,6 +132,18 @@ func (l *Lineage) addAggregate(aggregate Aggregate) {
 	l.addValues(aggregate.Source, dimensionsFirst, aggregate.Where...)
 }
 
+// AddRollup adds a rollup's source, and the way to each of its dimensions.
+func (l *Lineage) AddRollup(rollup *configs.Rollup) *Lineage {
+	source, ok := l.model.Project.Sources.Get(rollup.Source.Value)
+	if l.Unresolved = l.Unresolved || !ok; ok {
+		l.AddSource(source)
+		for _, name := range rollup.Dimensions {
+			l.Unresolved = !l.addCut(source, name) || l.Unresolved
+		}
+	}
+	return l
+}
+
 // AddMetric adds what a metric's value is made from, which leaves out its target.
 func (l *Lineage) AddMetric(name configs.Text) *Lineage {
 	l.addMetric(name)

@@ -31,8 +31,9 @@ type Model struct {
 
 	whole *Model // for names only, where Project is a part of another
 	// These are set in the copies that Sparing and Retry make.
-	sparing bool
-	failed  []*engine.Fault
+	sparing   bool
+	failed    []*engine.Fault
+	noRollups bool
 	*learned
 }
 
@@ -50,6 +51,9 @@ type learned struct {
 	partitions       memo[*configs.Source, *engine.Partition]
 	sourceClocks     memo[*configs.Source, engine.Clock]
 	clocks           memo[*engine.Column, engine.Clock]
+	rollups          memo[rollupKey, *builtRollup]
+	prints           memo[*configs.Source, string]
+	dayPrints        memo[string, dayPrints]
 	facts            memo[string, any] // by the query that found them
 }
 
@@ -150,6 +154,8 @@ func (m *Model) openStored(ctx context.Context, source *configs.Source) (*engine
 		table, err := m.Engine.OpenTable(ctx, source.Table.Value, source.Timezone)
 		if err != nil && !m.Engine.IsOwn(ctx, err) {
 			err = source.Table.Problem(-1, err.Error(), "")
+		} else if err == nil {
+			m.watch(ctx, source, table)
 		}
 		return table, err
 	})
@@ -185,6 +191,9 @@ func (m *Model) openQuery(ctx context.Context, source *configs.Source, waiting [
 	}
 	return m.opened(ctx, source, func() (*engine.Table, error) {
 		table, err := m.Engine.OpenQuery(ctx, "source "+source.Name, source.SQL.Value, source.Timezone, inputs)
+		if err == nil && !m.readsFiles(reads) && len(m.Project.Rollups.All()) > 0 {
+			table.WatchQuery(source.SQL.Value, inputs)
+		}
 		return table, located(err)
 	})
 }

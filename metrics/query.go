@@ -32,6 +32,8 @@ type Query struct {
 	Order []configs.Text
 	// Limit keeps only the first rows. At 0 there is none.
 	Limit int
+	// NoRollups has the sources themselves read.
+	NoRollups bool
 }
 
 // queryPlan is a query resolved to series. Each has the rows' ranges as its first periods, and then
@@ -84,6 +86,9 @@ func (m *Model) ExplainQuery(ctx context.Context, query Query) ([]Statement, err
 }
 
 func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) {
+	if query.NoRollups {
+		m = m.WithoutRollups()
+	}
 	p := &queryPlan{Query: query, model: m, batch: m.NewBatch(ctx)}
 	p.Compare = nil
 	for _, comparison := range query.Compare {

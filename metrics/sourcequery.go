@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,13 +22,14 @@ type queryKey struct {
 // sourceQuery is one read of a source: every total, for every cut and range.
 type sourceQuery struct {
 	queryKey
-	rows       *Rows
-	where      string
-	totals     []total
-	dimensions []string // SQL
-	cuts       []*cut
-	ranges     []calendar.Range
-	rangeIndex map[calendar.Range]int
+	rows           *Rows
+	where          string
+	totals         []total
+	dimensions     []string // SQL
+	dimensionNames []string
+	cuts           []*cut
+	ranges         []calendar.Range
+	rangeIndex     map[calendar.Range]int
 
 	// These are set once nothing more will be asked.
 	timeline timeline
@@ -36,6 +38,8 @@ type sourceQuery struct {
 	// byRange is set where totals that do not merge are wanted for overlapping ranges or several cuts.
 	// Rows are then grouped by the ranges themselves, and not by slices that are added up later.
 	byRange bool
+	// isSliced is set where from gives totals that already have their slices, as a rollup does.
+	isSliced bool
 }
 
 type total struct {
@@ -107,9 +111,9 @@ func (q *sourceQuery) addCut(metric *Metric, names []configs.Text) (*cut, error)
 		return nil, err
 	}
 	wanted := &cut{}
-	for _, sql := range labels {
+	for i, sql := range labels {
 		if !slices.Contains(q.dimensions, sql) {
-			q.dimensions = append(q.dimensions, sql)
+			q.dimensions, q.dimensionNames = append(q.dimensions, sql), append(q.dimensionNames, names[i].Value)
 		}
 		wanted.dimensions = append(wanted.dimensions, slices.Index(q.dimensions, sql))
 	}
@@ -177,6 +181,9 @@ func (q *sourceQuery) filters() (shared string, own []string) {
 func (q *sourceQuery) rowSQL() (slice, where string, own []string) {
 	zone := q.rows.model.Project.Timezone
 	shared, own := q.filters()
+	if q.isSliced {
+		return "slice", q.where, own
+	}
 	if q.allTime {
 		return "0", And(q.where, shared), own
 	}
@@ -209,13 +216,7 @@ func (q *sourceQuery) print(further string) string {
 	}
 	aggregates := make([]string, len(q.totals))
 	for i, t := range q.totals {
-		value := t.Value
-		if value == "" {
-			value = "1"
-		}
-		if own[i] != "" {
-			value = "CASE WHEN " + own[i] + " THEN " + value + " END"
-		}
+		value := onlyIf(own[i], cmp.Or(t.Value, "1"))
 		if aggregates[i] = t.aggregate(q.rows.dialect(), fmt.Sprintf("v%d", i)); value == "1" {
 			aggregates[i] = "count(*)"
 		} else {

@@ -39,6 +39,9 @@ func (m *Model) Withhold(ctx context.Context, closed []*configs.Source) configs.
 	for _, report := range p.Reports.All() {
 		judge(&report.Definition, m.Lineage(ctx).AddReport(report))
 	}
+	for _, rollup := range p.Rollups.All() {
+		judge(&rollup.Definition, m.Lineage(ctx).AddRollup(rollup))
+	}
 	return withheld
 }
 

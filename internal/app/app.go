@@ -35,6 +35,8 @@ type Options struct {
 	Memory string
 	// NoCache reads every file anew.
 	NoCache bool
+	// NoRollups has the sources themselves read.
+	NoRollups bool
 
 	opening func(engine.Files)
 	failing func()
@@ -117,7 +119,11 @@ func openWithCache(ctx context.Context, project *configs.Project, cacheDir strin
 	if err != nil {
 		return nil, err
 	}
-	return &App{model: metrics.NewModel(project, e, options.Now), options: options}, nil
+	a := &App{model: metrics.NewModel(project, e, options.Now), options: options}
+	if options.NoRollups {
+		a.model = a.model.WithoutRollups()
+	}
+	return a, nil
 }
 
 // Close frees the engine.

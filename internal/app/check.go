@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/noctua-metrics/noctua/internal/rollup"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
 	"github.com/noctua-metrics/noctua/scorecard"
@@ -49,8 +50,8 @@ func Check(ctx context.Context, dir string, options Options) (*Checkup, error) {
 			}
 		}
 	}
-	for _, rollup := range project.Rollups.All() {
-		c.warn(fmt.Sprintf("%s: this version builds no rollups, so queries read source %q itself.", rollup.At, rollup.Source.Value))
+	for _, definition := range project.Rollups.All() {
+		faults = append(faults, rollup.Check(ctx, a.model, definition))
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

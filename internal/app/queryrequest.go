@@ -32,7 +32,7 @@ type QueryRequest struct {
 	Compare      []string `json:"compare,omitempty" doc:"dod, wow, mom, qoq or yoy: add the change from an earlier range"`
 	Order        []string `json:"order,omitempty" doc:"The columns to sort by; -gbv puts the largest first"`
 	Limit        int      `json:"limit,omitempty" doc:"Keep only this many rows"`
-	NoRollups    bool     `json:"no_rollups,omitempty" doc:"Read the sources themselves, as this version always does"`
+	NoRollups    bool     `json:"no_rollups,omitempty" doc:"Read the sources themselves, and no rollup"`
 }
 
 // Query checks the request's spelling. Its faults, and those found later, name the JSON field.
@@ -58,7 +58,7 @@ func (r QueryRequest) QueryAt(place func(field string) string) (metrics.Query, e
 	q := metrics.Query{
 		Metrics: Texts(place("metrics"), r.Metrics...), By: Texts(place("by"), r.By...), Where: Texts(place("where"), r.Where)[0],
 		Grain: calendar.Grain(choice("grain", r.Grain, "grain", Grains)), From: date("from", r.From), To: date("to", r.To), WholePeriods: r.WholePeriods,
-		ToDate: calendar.Period(choice("to_date", r.ToDate, "period", ToDates)), Order: Texts(place("order"), r.Order...), Limit: r.Limit,
+		ToDate: calendar.Period(choice("to_date", r.ToDate, "period", ToDates)), Order: Texts(place("order"), r.Order...), Limit: r.Limit, NoRollups: r.NoRollups,
 	}
 	if day := slices.Index(Weekdays, choice("week_start", r.WeekStart, "weekday", Weekdays)); day >= 0 {
 		q.WeekStart = new(time.Weekday(day))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/big"
 	"os"
 
 	"github.com/zeebo/xxh3"
@@ -49,4 +50,15 @@ func addFile(hash io.Writer, input Input, lastBytes int64) error {
 	lastBytes = min(lastBytes, info.Size())
 	_, err = io.Copy(hash, io.NewSectionReader(file, info.Size()-lastBytes, lastBytes))
 	return err
+}
+
+// Checksum returns a key that differs whenever the content does.
+func Checksum(content []byte) string { return fmt.Sprintf("%x", xxh3.Hash128(content).Bytes()) }
+
+// Combine returns a key for a set of keys, whatever their order. The empty key is that of none.
+func Combine(a, b string) string {
+	var sum, term big.Int
+	sum.SetString("0"+a, 16)
+	term.SetString("0"+b, 16)
+	return sum.Add(&sum, &term).Text(16)
 }

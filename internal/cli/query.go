@@ -37,7 +37,7 @@ func (in *invocation) queryCommand() *cobra.Command {
 	flags.Var(listFlag{&f.Compare}, "compare", "add the change from an earlier range: "+strings.Join(calendar.ComparisonNames, ", "))
 	flags.Var(listFlag{&f.Order}, "order", "the columns to sort by; -gbv puts the largest first")
 	flags.IntVar(&f.Limit, "limit", 0, "keep only the first `N` rows")
-	flags.BoolVar(&f.NoRollups, "no-rollups", false, "read the sources themselves, as this version always does")
+	flags.BoolVar(&f.NoRollups, "no-rollups", false, "read the sources themselves, and no rollup")
 	explain := flags.Bool("explain", false, "print the sources chosen and their SQL instead")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -89,7 +89,11 @@ func (o *output) showStatements(ctx context.Context, statements []metrics.Statem
 	var script strings.Builder
 	for _, s := range statements {
 		comment := fmt.Sprintf("-- Source %s, for %s. Joins: %s.", s.Source, strings.Join(s.Totals, ", "), cmp.Or(strings.Join(s.Joins, ", "), "none"))
-		fmt.Fprintf(&script, "%s\n%s;\n\n", render.Printable(comment), s.SQL)
+		comment = render.Printable(comment)
+		for _, line := range s.Routing {
+			comment += "\n-- " + render.Printable(line)
+		}
+		fmt.Fprintf(&script, "%s\n%s;\n\n", comment, s.SQL)
 	}
 	return o.writeSQL(ctx, cmp.Or(script.String(), "-- No source has data for the range, so none is read.\n"))
 }

@@ -19,6 +19,7 @@ func (in *invocation) reportCommand() *cobra.Command {
 	var asOf dateFlag
 	command.Flags().Var(&asOf, "as-of", "the report's last day (default: the last for which its sources are complete)")
 	explain := command.Flags().Bool("explain", false, "print the sources chosen and their SQL instead")
+	command.Flags().BoolVar(&in.options.NoRollups, "no-rollups", false, "read the sources themselves, and no rollup")
 	delivery := addDeliverFlags(command.Flags())
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, name := command.Context(), ""

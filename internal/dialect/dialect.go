@@ -82,6 +82,12 @@ type Dialect struct {
 	Inline string
 	// Fence ends a subquery whose columns would else be worked out anew at each use.
 	Fence string
+
+	// Signs are tried in order. Checksum (values with commas) is an aggregate's text that changes when any does.
+	Signs    []Sign
+	Checksum Form
+	// DropsUnderReaders is set where dropping a table does not wait for the queries that read it.
+	DropsUnderReaders bool
 }
 
 // MaxSeries is the most rows that one Series gives.

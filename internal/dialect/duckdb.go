@@ -52,4 +52,6 @@ var DuckDB = &Dialect{
 	Series:          "unnest(generate_series(%[1]s, %[2]s))",
 	Element:         "CAST(string_split('%[1]s', ',') AS INTEGER[])[%[2]s]",
 	Inline:          "AS NOT MATERIALIZED",
+
+	Checksum: "CAST(sum(hash(hash(%[1]s))) AS VARCHAR)", // one round would let two rows trade values
 }

@@ -64,4 +64,7 @@ var PostgreSQL = &Dialect{
 	Element: "(CAST('{%[1]s}' AS INTEGER[]))[%[2]s]",
 	Inline:  "AS NOT MATERIALIZED",
 	Fence:   " OFFSET 0",
+
+	Signs:    postgresSigns,
+	Checksum: "CAST(sum(hashtextextended(CAST(ROW(%[1]s) AS TEXT) COLLATE \"C\", 0)) AS VARCHAR)",
 }

@@ -63,4 +63,8 @@ var Trino = &Dialect{
 	Series:          "UNNEST(sequence(%[1]s, %[2]s))",
 	Element:         "element_at(CAST(split('%[1]s', ',') AS ARRAY(INTEGER)), %[2]s)",
 	Inline:          "AS",
+
+	Signs:             trinoSigns,
+	Checksum:          "to_hex(checksum(ROW(%[1]s)))",
+	DropsUnderReaders: true,
 }
