@@ -13,6 +13,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -149,9 +150,24 @@ func sameJSON(t testing.TB, what string, warehouse, embedded []byte) {
 	}
 }
 
-const relativeTolerance = 1e-9
+const (
+	relativeTolerance = 1e-9
+	// A difference of two equal means is rounding, which has no digits to agree on.
+	rounding = 1e-13
+)
+
+var (
+	effect = regexp.MustCompile(`\.(delta|lift)$`)
+	// A run's definitions name its tables, its time varies, and it looks at a table less often than at a file.
+	ofOneEngine = regexp.MustCompile(`^\.runs\.\d+\.(definition_hash|next_try|compute_ms)$`)
+	// Messages name a file or its table, and a column of the YAML as it was rewritten.
+	place = regexp.MustCompile(`(noctua\.yaml:\d+):\d+|\w+\.(?:parquet|csv)|(?:\w+\.)?test_\w+\.t_\w+`)
+)
 
 func differences(path string, got, want any) (found []string) {
+	if ofOneEngine.MatchString(path) {
+		return nil
+	}
 	switch want := want.(type) {
 	case map[string]any:
 		if got, ok := got.(map[string]any); ok {
@@ -170,7 +186,12 @@ func differences(path string, got, want any) (found []string) {
 			return found
 		}
 	case float64:
-		if got, ok := got.(float64); ok && math.Abs(got-want) <= relativeTolerance*math.Abs(want) {
+		got, ok := got.(float64)
+		if ok && (math.Abs(got-want) <= relativeTolerance*math.Abs(want) || effect.MatchString(path) && max(math.Abs(got), math.Abs(want)) < rounding) {
+			return nil
+		}
+	case string:
+		if got, ok := got.(string); ok && place.ReplaceAllString(got, "$1") == place.ReplaceAllString(want, "$1") {
 			return nil
 		}
 	default:
