@@ -86,7 +86,7 @@ var requests = []struct {
 		model.Now = model.Now.AddDate(1, 0, 0)
 		checkDecember(t, model)
 	}},
-	{"scorecard", 150, func(t *testing.T, model *metrics.Model) {
+	{"scorecard", 300, func(t *testing.T, model *metrics.Model) {
 		cards, err := scorecard.Run(t.Context(), model, model.Project.Experiments.All(), scorecard.Options{})
 		// Each user has 10 orders of 2 on each of 26 days.
 		if err != nil || cards[0].Results[0].Mean != 520 {
