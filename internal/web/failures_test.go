@@ -95,7 +95,7 @@ func (s *site) expectToDoWithoutCalls(spoil func()) {
 	wantWords(t, s.withParts("/reports/daily"), "Incomplete: what needs calls is missing", "700", "Source calls failed")
 	wantWords(t, s.get("/experiments/guarded"), "No decision", "A decision needs calls", "Source calls failed")
 	wantWords(t, s.get("/experiments/guarded/result?metric=calls"), "Source calls failed")
-	wantWords(t, s.get("/explore?metric=calls&metric=orders&by=shop&range=all"), "Source calls failed", "700")
+	wantWords(t, s.get("/explore/result?metric=calls&metric=orders&by=shop&range=all"), "Source calls failed", "700")
 	wantWords(t, s.get("/experiments"), "unlogged", "Cannot be scored", "guarded", "No decision")
 	wantWords(t, s.withParts("/"), "Cannot be worked out", "orders")
 }

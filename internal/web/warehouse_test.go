@@ -113,7 +113,7 @@ metrics: {amount: {source: orders, agg: sum, of: amount}, late: {source: late, a
 		add()
 		s.expectTotal("amount", 3000, "Cache-Control", "no-cache")
 
-		const page = "/explore?metric=amount"
+		const page = "/explore/result?metric=amount"
 		s.get(page)
 		add()
 		clock.advance(2 * time.Minute)
@@ -240,7 +240,7 @@ func TestTheDemoOnWarehouses(t *testing.T) {
 			s, seen := siteOver(t, dir, func(s *siteSettings) { s.limits.Queries.Time = 10 * time.Minute }), map[string]bool{"/refresh": true}
 			queue := []string{
 				"/", "/sources", "/interactions", "/power?metrics=bookers,gbv&subject=guest", "/metrics/search_to_book",
-				"/explore?metric=gbv&metric=bookers&by=guest.country&grain=week", "/explore/values?metric=gbv&dimension=channel",
+				"/explore/result?metric=gbv&metric=bookers&by=guest.country&grain=week", "/explore/values?metric=gbv&dimension=channel",
 			}
 			named := regexp.MustCompile(`^(/(?:experiments|reports|metrics)/)[^/]+`)
 			for ; len(queue) > 0; queue = queue[1:] {
