@@ -239,7 +239,7 @@ func TestTheDemoOnWarehouses(t *testing.T) {
 		t.Run("every kind of page", func(t *testing.T) {
 			s, seen := siteOver(t, dir, func(s *siteSettings) { s.limits.Queries.Time = 10 * time.Minute }), map[string]bool{"/refresh": true}
 			queue := []string{
-				"/", "/sources", "/interactions", "/power?metrics=bookers,gbv&subject=guest", "/metrics/search_to_book",
+				"/", "/sources", "/interactions", "/power?metrics=bookers&metrics=gbv&subject=guest", "/metrics/search_to_book",
 				"/explore/result?metric=gbv&metric=bookers&by=guest.country&grain=week", "/explore/values?metric=gbv&dimension=channel",
 			}
 			named := regexp.MustCompile(`^(/(?:experiments|reports|metrics)/)[^/]+`)
