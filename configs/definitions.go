@@ -27,6 +27,8 @@ type Source struct {
 	Assignments *Assignments
 	Complete    Completeness
 	Changes     Changes
+	// SampleBy is the subject or column whose rows a sample keeps or drops together.
+	SampleBy Text
 	// Access lists the groups that may see the source through a server. With none, everybody may.
 	Access []string
 

@@ -13,7 +13,7 @@ import (
 
 var (
 	sourceKeys = definitionKeys("file", "table", "sql", "time", "partition", "grain", "subjects", "describes", "valid", "links",
-		"dimensions", "assignments", "complete", "changes", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
+		"dimensions", "assignments", "complete", "changes", "sample_by", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
 	dimensionKeys = definitionKeys("expr")
 	rollupKeys    = definitionKeys("source", "dimensions")
 )
@@ -53,6 +53,7 @@ func readSource(entry value) {
 
 	s.Subjects = f.get("subjects").subjects(0)
 	s.Describes = f.get("describes").subjects(0)
+	s.SampleBy = f.get("sample_by").text()
 	s.Links = f.get("links").subjects(2)
 	if f.has("assignments") {
 		log := f.get("assignments").fields("assignments: {experiment: test_name, variant: arm}", "experiment", "variant")

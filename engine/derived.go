@@ -19,7 +19,7 @@ const rowNumberColumn = "noctua_row"
 // OpenQuery opens a SELECT in the engine's own dialect, over the inputs by name.
 func (e *Engine) OpenQuery(ctx context.Context, label, sql string, zone *time.Location, inputs map[string]*Table) (*Table, error) {
 	sql = strings.TrimRight(sql, "; \t\r\n")
-	table := &Table{engine: e, Label: label}
+	table := &Table{engine: e, Label: label, derivation: &derivation{sql, zone, inputs}}
 	var views []string
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		views = append(views, Identifier(name)+" "+e.Dialect.Inline+" ("+inputs[name].view()+")")
@@ -54,6 +54,9 @@ func (t *Table) numberRows(with, sql string) {
 // view returns the table as a query sees it: each column under its name, as the type that it looks
 // like. A column that cannot be read so raises its fault if the query uses it.
 func (t *Table) view() string {
+	if t.plain != "" {
+		return t.plain
+	}
 	var items []string
 	for _, column := range t.Columns {
 		sql, err := column.natural("t")

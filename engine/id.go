@@ -32,13 +32,15 @@ func (e *Engine) TextID(text string) ID {
 	return ID{SQL: fmt.Sprintf(`CASE WHEN %s LIKE '%%.0' THEN %s WHEN %[1]s <> '' THEN %[1]s END`, text, e.Dialect.KeepGroup.Of(text, `^(-?\d+)\.0$`))}
 }
 
+const groupPrime = 1<<31 - 1
+
 // Group returns SQL that puts each id in one of so many groups, from 0, as if at random and alike on every engine.
 func (e *Engine) Group(id ID, groups int, seed uint64) string {
 	if !id.Integer {
 		return fmt.Sprintf("(%s %% %d)", e.Dialect.Digest.Of(fmt.Sprintf("'%d:' || %s", seed, id.SQL)), groups)
 	}
 	// A random cubic modulo a prime makes any four ids independent, and no product overflows.
-	const prime = 1<<31 - 1
+	const prime = groupPrime
 	random := rand.New(rand.NewPCG(seed, prime))
 	hash := fmt.Sprint(random.Int64N(prime))
 	for range 3 {

@@ -35,6 +35,9 @@ type Table struct {
 	sign        func() (sign, error)   // of a watched table
 	// In these two, rowAlias stands for the table's alias.
 	rowID, place string
+	// derivation is set for a query. plain, if set, is the table as a query sees it.
+	derivation *derivation
+	plain      string
 }
 
 // rowAlias marks where a table's alias goes in stored SQL. No quoted text can hold it.

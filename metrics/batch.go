@@ -28,6 +28,7 @@ type Batch struct {
 	model    *Model
 	calendar calendar.Calendar
 	queries  []*sourceQuery
+	sample   *sample
 }
 
 // NewBatch starts a batch.
@@ -175,7 +176,7 @@ func (b *Batch) queryFor(ask Ask, aggregate Aggregate, allTime bool) (*sourceQue
 		}
 	}
 	b.queries = append(b.queries, q)
-	return q, nil
+	return q, b.sample.apply(q)
 }
 
 // needed returns the queries that have something to find out.

@@ -89,6 +89,8 @@ func (c *sourceCheck) addDefinition() {
 		id, err := r.id(r.root, key.Column)
 		c.add(id.SQL, err)
 	}
+	_, err := r.sampleKeys()
+	c.add("", err)
 	if log := source.Assignments; log != nil {
 		c.add(r.Label(log.Variant))
 		if log.Experiment.IsSet() {

@@ -39,6 +39,9 @@ func (r *Rows) conversionOperand(aggregate Aggregate, filter string) (Operand, e
 	if c.toID, c.toFilter, err = c.to.events(c.To, c.toFilter); err != nil {
 		return Operand{}, err
 	}
+	if err = r.sampleEnd(c); err != nil {
+		return Operand{}, err
+	}
 	if c.toClock, err = c.to.Clock(); err != nil {
 		return Operand{}, err
 	}

@@ -132,7 +132,7 @@ func (x *explorer) askGroups(whole Query, byPeriod bool) error {
 		return err
 	}
 	x.Groups, x.GroupCount = groups.result, groups.result.unlimited
-	x.table = &Result{Columns: x.Groups.Columns, Rows: slices.Clone(x.Groups.Rows)}
+	x.table = &Result{Columns: x.Groups.Columns, Rows: slices.Clone(x.Groups.Rows), Sample: x.Groups.Sample}
 	if x.GroupCount > len(x.Groups.Rows) {
 		other, err := x.ask("The other groups", x.picking(whole, x.query.Limit, true))
 		if err != nil {
@@ -170,7 +170,7 @@ func (x *explorer) askGroupTrends(overTime Query, byPeriod bool) error {
 	if err != nil {
 		return err
 	}
-	x.table = &Result{Columns: x.GroupTrend.Columns, Rows: slices.Clone(x.GroupTrend.Rows), hasGrain: true}
+	x.table = &Result{Columns: x.GroupTrend.Columns, Rows: slices.Clone(x.GroupTrend.Rows), Sample: x.GroupTrend.Sample, hasGrain: true}
 	for period := range other.periods {
 		if other.hasRows(nil, period) {
 			x.OtherTrend = other.result

@@ -32,7 +32,7 @@ func ComparisonLabel(comparison calendar.Comparison) string {
 // Table lays the exploration out.
 func (e *Exploration) Table() Table {
 	d := e.table.Document()
-	g, columns := d.Grids[0], e.table.Columns
+	g, columns := d.Grids[0], e.table.shownColumns()
 	// The ranges that are compared come last. They stay in the flat data, and the charts name them.
 	for columns[len(columns)-1].Type == DateColumn {
 		columns = columns[:len(columns)-1]
@@ -45,6 +45,8 @@ func (e *Exploration) Table() Table {
 		case column.Type == StringColumn:
 		case heading.Group == "":
 			heading.Header = column.metric.Title()
+		case column.isLimit, column.part == "" && e.table.Sample != nil:
+			*heading = grid.Column{Group: column.metric.Title(), Header: capitalised(heading.Header)}
 		default:
 			*heading = grid.Column{Group: column.metric.Title(), Header: partHeaders[column.part]}
 		}
@@ -75,7 +77,9 @@ func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1
 type Panel struct {
 	Metric string
 	grid.Headline
-	Trend *grid.Grid
+	// Interval is that of a total which is an estimate.
+	Interval string
+	Trend    *grid.Grid
 }
 
 // Panels lays out each metric.
@@ -84,15 +88,19 @@ func (e *Exploration) Panels() []Panel {
 	for _, metric := range e.metrics {
 		panel := Panel{Metric: metric.Name, Headline: grid.Headline{Label: metric.Title(), Value: grid.Number(math.NaN(), grid.Format{})}}
 		for _, row := range e.Total.Rows {
-			numbers := row.Numbers[e.Total.indexOf(metric):]
+			at, sampled := e.Total.indexOf(metric), e.Total.Sample != nil
+			numbers := row.Numbers[at:]
 			format := metric.NumberFormat.Or(numbers[0])
+			if sampled {
+				panel.Interval = row.interval(Column{index: at}, format).Text
+			}
 			if panel.Value = grid.Number(numbers[0], format); len(row.Dates) == 0 {
 				continue
 			}
 			panel.Period = calendar.Range{From: row.Dates[2], To: row.Dates[3]}.String()
-			panel.Changes = []grid.Labelled{{Label: "Before", Cell: grid.Number(numbers[1], format)}, {Label: "Change", Cell: Column{metric: metric, part: "change"}.cell(numbers[2], format)}}
+			panel.Changes = []grid.Labelled{{Label: "Before", Cell: grid.Number(numbers[1], format)}, {Label: "Change", Cell: row.estimate(Column{index: at + 2, metric: metric, part: "change"}, format, sampled)}}
 			if !format.IsPercent() { // a rate moves in points
-				panel.Changes = append(panel.Changes, grid.Labelled{Label: "Growth", Cell: Column{metric: metric, part: "growth"}.cell(numbers[3], format)})
+				panel.Changes = append(panel.Changes, grid.Labelled{Label: "Growth", Cell: row.estimate(Column{index: at + 3, metric: metric, part: "growth"}, format, sampled)})
 			}
 		}
 		if e.Trend != nil {

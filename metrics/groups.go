@@ -9,6 +9,7 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/metrics/tally"
+	"github.com/noctua-metrics/noctua/stats"
 )
 
 // Segment is a value for each of a cut's dimensions. The empty text is blank.
@@ -23,6 +24,8 @@ func (s Segment) key() string { return strings.Join(s, labelSeparator) }
 type cut struct {
 	dimensions []int
 	segments   map[string]*groups
+	// sampled has, under a sample, each segment's unscaled totals in each of the sample's groups.
+	sampled map[string]*[stats.SampleGroups]*groups
 }
 
 // groups holds one segment's totals in the buckets where it has rows. A total with no value is NaN.

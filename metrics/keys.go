@@ -30,13 +30,17 @@ func (r *Rows) uniqueRows(join *relation) (string, error) {
 		join.table.From(inner), join.table.Place(inner), join.key, join.exposed, join.interval,
 	}
 	repeats, err := r.checkKey(k)
+	if err != nil {
+		return "", err
+	}
+	from, err := r.joinedRows(join)
 	switch {
 	case join.interval != nil:
-		return join.disjointRows(k.from), err
+		return join.disjointRows(from), err
 	case repeats:
-		return "SELECT DISTINCT " + join.selectList() + " FROM " + k.from, err
+		return "SELECT DISTINCT " + join.selectList() + " FROM " + from, err
 	}
-	return "SELECT " + join.selectList() + " FROM " + k.from, err
+	return "SELECT " + join.selectList() + " FROM " + from, err
 }
 
 // CheckDescribes fails if the source has two rows for one subject, at one time, that differ in any of the values.

@@ -34,6 +34,8 @@ type Query struct {
 	Limit int
 	// NoRollups has the sources themselves read.
 	NoRollups bool
+	// Sample, if set, estimates the result from that share of the subjects.
+	Sample Share
 }
 
 // queryPlan is a query resolved to series. Each has the rows' ranges as its first periods, and then
@@ -73,6 +75,7 @@ func (m *Model) answer(ctx context.Context, query Query) (*queryPlan, error) {
 	if err := p.batch.Run(); err != nil {
 		return nil, err
 	}
+	p.batch.scaleUp()
 	return p, p.fill()
 }
 
@@ -102,7 +105,7 @@ func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) 
 		}
 		p.batch.calendar.WeekStart = *query.WeekStart
 	}
-	if query.Limit == 0 {
+	if query.Limit == 0 && query.Sample == 0 {
 		p.batch.MaxGroups = MaxRows * (1 + len(query.Compare))
 	}
 	var faults []error
@@ -117,6 +120,9 @@ func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) 
 	}
 	m.Expect(p.metrics)
 	if err := p.planColumns(); err != nil {
+		return nil, err
+	}
+	if err := p.planSample(ctx); err != nil {
 		return nil, err
 	}
 	if err := p.planPeriods(ctx); err != nil {
@@ -190,6 +196,8 @@ func (q Query) validate() error {
 		return badQuery("the range starts on %s, after it ends on %s", q.From, q.To)
 	case q.Limit < 0 || q.Limit > MaxRows:
 		return badQuery("a limit is from 1 to %s", grid.Plural(MaxRows, "row"))
+	case q.Sample < 0 || q.Sample > everyone:
+		return badQuery("a sample is from 0.01%% to 100%%")
 	case q.WholePeriods && q.Grain == "":
 		return badQuery("whole periods need a grain")
 	case len(q.Compare) > 0 && q.Grain == "" && q.ToDate == "" && q.From == nil:

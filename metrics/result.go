@@ -20,6 +20,8 @@ type Result struct {
 	Notes   []string
 	// Failures say which metrics have no values because a source failed.
 	Failures Failures
+	// Sample is set where the numbers are estimates.
+	Sample *Sample
 
 	hasGrain bool
 	// unlimited is how many rows there were before the query's limit.
@@ -44,6 +46,8 @@ type Column struct {
 	index  int // among the row's values of that type
 	metric *Metric
 	part   string // of a comparison: base, change or growth
+	// isLimit is set for an end of an estimate's interval.
+	isLimit bool
 }
 
 // Row is a row of a result. Its values are in the order of the columns of each type.
@@ -65,14 +69,8 @@ type ordering struct {
 func (p *queryPlan) planColumns() error {
 	p.result = &Result{hasGrain: p.Grain != ""}
 	counts := map[ColumnType]int{}
-	taken := map[string]bool{"partial": p.Grain != ""}
-	var clash string
 	add := func(name string, t ColumnType, metric *Metric, part string) {
-		if taken[engine.FoldName(name)] {
-			clash = name
-		}
-		taken[engine.FoldName(name)] = true
-		p.result.Columns = append(p.result.Columns, Column{name, t, counts[t], metric, part})
+		p.result.Columns = append(p.result.Columns, Column{Name: name, Type: t, index: counts[t], metric: metric, part: part})
 		counts[t]++
 	}
 	if p.Grain != "" {
@@ -97,8 +95,15 @@ func (p *queryPlan) planColumns() error {
 		add(string(comparison)+"_from", DateColumn, nil, "")
 		add(string(comparison)+"_to", DateColumn, nil, "")
 	}
-	if clash != "" {
-		return badQuery("the result would have two columns named %q; ask for it once or, if it is a dimension, put its source's name and a dot before it", clash)
+	if p.Sample != 0 {
+		p.result.Columns = withLimits(p.result.Columns, counts[NumberColumn])
+	}
+	taken := map[string]bool{"partial": p.Grain != ""}
+	for _, column := range p.result.Columns {
+		if taken[engine.FoldName(column.Name)] {
+			return badQuery("the result would have two columns named %q; ask for it once or, if it is a dimension, put its source's name and a dot before it", column.Name)
+		}
+		taken[engine.FoldName(column.Name)] = true
 	}
 	return p.planOrder()
 }
@@ -150,7 +155,7 @@ func (p *queryPlan) fill() error {
 				return tooManyRows(limit, grid.Plural(len(segments), "segment")+" in "+grid.Plural(len(p.periods), "period"))
 			}
 			row := template
-			row.Segment, row.Numbers = segment, p.numbers(segment, period)
+			row.Segment, row.Numbers = segment, append(p.numbers(segment, period), p.limits(segment, period)...)
 			r.Rows = append(r.Rows, row)
 		}
 	}

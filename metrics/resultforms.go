@@ -58,57 +58,100 @@ func (r *Result) MarshalJSON() ([]byte, error) {
 		out.WriteString(`,"failures":`)
 		write(r.Failures)
 	}
+	if r.Sample != nil {
+		out.WriteString(`,"sample":`)
+		write(r.Sample)
+	}
 	out.WriteByte('}')
 	return out.Bytes(), nil
 }
 
 // Document lays the result out, for people and as flat data.
 func (r *Result) Document() *grid.Document {
-	shown, data := &grid.Grid{}, &grid.Grid{}
-	formats := make([]grid.Format, len(r.Columns))
-	for i, column := range r.Columns {
+	columns := r.shownColumns()
+	shown := &grid.Grid{}
+	formats := make([]grid.Format, len(columns))
+	for i, column := range columns {
 		heading := grid.Column{Header: column.Name, Left: column.Type != NumberColumn}
-		shown.Columns, data.Columns = append(shown.Columns, heading), append(data.Columns, heading)
-		if column.part != "" {
+		switch {
+		case column.Type != NumberColumn:
+		case column.isLimit:
+			heading, formats[i] = grid.Column{Group: column.metric.Name, Header: intervalHeader}, formats[i-1]
+		case column.part != "":
 			name := column.metric.Name
-			shown.Columns[i] = grid.Column{Group: name, Header: strings.ReplaceAll(column.Name[len(name)+1:], "_", " ")}
-			if r.Columns[i-1].part == "" {
-				shown.Columns[i-1] = grid.Column{Group: name, Header: "value"}
-			}
-			formats[i] = formats[i-1]
-		} else if column.Type == NumberColumn {
+			heading, formats[i] = grid.Column{Group: name, Header: strings.ReplaceAll(column.Name[len(name)+1:], "_", " ")}, formats[i-1]
+		default:
 			values := make([]float64, len(r.Rows))
 			for j, row := range r.Rows {
 				values[j] = row.Numbers[column.index]
 			}
-			formats[i] = column.metric.NumberFormat.Or(values...)
+			if formats[i] = column.metric.NumberFormat.Or(values...); r.Sample != nil {
+				heading = grid.Column{Group: column.Name, Header: "estimate"}
+			} else if i+1 < len(columns) && columns[i+1].part != "" {
+				heading = grid.Column{Group: column.Name, Header: "value"}
+			}
 		}
+		shown.Columns = append(shown.Columns, heading)
+	}
+	d := &grid.Document{Lead: r.Failures.Lead(), Grids: []*grid.Grid{shown}, Notes: r.Notes, Data: r.flat()}
+	if r.Sample != nil {
+		d.Lead = append(d.Lead, grid.Line{Text: "Estimated from " + r.Sample.String() + ".", Tone: grid.Caution})
+	}
+	for _, row := range r.Rows {
+		cells := make([]grid.Cell, len(columns))
+		for i, column := range columns {
+			switch {
+			case column.Type == DateColumn:
+				cells[i] = grid.Date(row.Dates[column.index])
+			case column.Type == StringColumn:
+				cells[i] = grid.Text(row.Segment[column.index:][:1].String())
+			case column.isLimit:
+				cells[i] = row.interval(column, formats[i])
+			default:
+				cells[i] = row.estimate(column, formats[i], r.Sample != nil)
+			}
+		}
+		if r.hasGrain && row.Partial {
+			cells[0].Footnotes = d.Cite("A partial period.")
+		}
+		shown.Rows = append(shown.Rows, grid.Row{Cells: cells})
+	}
+	return d
+}
+
+// flat returns the result as data. Such a table travels without its notes, so a sample's share is in every row.
+func (r *Result) flat() *grid.Grid {
+	data := &grid.Grid{}
+	for _, column := range r.Columns {
+		data.Columns = append(data.Columns, grid.Column{Header: column.Name, Left: column.Type != NumberColumn})
 	}
 	if r.hasGrain {
 		data.Columns = append(data.Columns, grid.Column{Header: "partial", Left: true})
 	}
-	d := &grid.Document{Lead: r.Failures.Lead(), Grids: []*grid.Grid{shown}, Notes: r.Notes, Data: data}
+	if r.Sample != nil {
+		data.Columns = append(data.Columns, grid.Column{Header: "(sample)"})
+	}
 	for _, row := range r.Rows {
-		cells, flat := make([]grid.Cell, len(r.Columns)), make([]grid.Cell, len(data.Columns))
-		for i, column := range r.Columns {
+		cells := make([]grid.Cell, 0, len(data.Columns))
+		for _, column := range r.Columns {
 			switch column.Type {
 			case DateColumn:
-				cells[i] = grid.Date(row.Dates[column.index])
-				flat[i] = cells[i]
+				cells = append(cells, grid.Date(row.Dates[column.index]))
 			case StringColumn:
-				cells[i], flat[i] = grid.Text(row.Segment[column.index:][:1].String()), grid.Text(row.Segment[column.index])
+				cells = append(cells, grid.Text(row.Segment[column.index]))
 			case NumberColumn:
-				cells[i], flat[i] = column.cell(row.Numbers[column.index], formats[i]), grid.Number(row.Numbers[column.index], grid.Format{})
+				cells = append(cells, grid.Number(row.Numbers[column.index], grid.Format{}))
 			}
 		}
 		if r.hasGrain {
-			if flat[len(r.Columns)] = grid.Text(strconv.FormatBool(row.Partial)); row.Partial {
-				cells[0].Footnotes = d.Cite("A partial period.")
-			}
+			cells = append(cells, grid.Text(strconv.FormatBool(row.Partial)))
 		}
-		shown.Rows, data.Rows = append(shown.Rows, grid.Row{Cells: cells}), append(data.Rows, grid.Row{Cells: flat})
+		if r.Sample != nil {
+			cells = append(cells, grid.Number(r.Sample.Share, grid.Format{}))
+		}
+		data.Rows = append(data.Rows, grid.Row{Cells: cells})
 	}
-	return d
+	return data
 }
 
 func (c Column) cell(value float64, format grid.Format) grid.Cell {

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,6 +32,9 @@ type Rows struct {
 	known *engine.Clock
 	// resolving holds the definitions being expanded, to catch one that needs itself.
 	resolving []configs.Text
+	// sample is set where only some subjects are read, and narrowed is then the table to read them from.
+	sample   *sampledRows
+	narrowed *engine.Table
 }
 
 // Rows starts on a source.
@@ -65,7 +69,7 @@ func (r *Rows) note(notes ...string) { r.notes = grid.AppendNew(r.notes, notes..
 func (r *Rows) From() (string, error) { return r.fromWith(r.joins) }
 
 func (r *Rows) fromWith(joins []*relation) (string, error) {
-	from := r.root.table.From(r.root.alias)
+	from := cmp.Or(r.narrowed, r.root.table).From(r.root.alias)
 	if r.daily {
 		days, err := r.dailyJoin()
 		if err != nil {

@@ -110,6 +110,9 @@ func (q *sourceQuery) addCut(metric *Metric, names []configs.Text) (*cut, error)
 	if err != nil {
 		return nil, err
 	}
+	if q.rows.sample != nil {
+		labels = append(labels, q.rows.sample.groupSQL())
+	}
 	wanted := &cut{}
 	for i, sql := range labels {
 		if !slices.Contains(q.dimensions, sql) {

@@ -98,6 +98,9 @@ func (c *Choices) summary(days *calendar.Range) string {
 	for _, filter := range c.Request.Filters {
 		parts = append(parts, filter.Dimension+" "+filter.Condition())
 	}
+	if c.query.Sample != 0 {
+		parts = append(parts, "estimated from a "+c.query.Sample.String()+" sample")
+	}
 	return strings.Join(parts, " · ")
 }
 

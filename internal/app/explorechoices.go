@@ -26,6 +26,7 @@ type ExploreRequest struct {
 	Sort     string   `json:"sort,omitempty" doc:"The table's column to sort by; -gbv puts the largest first"`
 	Top      int      `json:"top,omitempty" doc:"How many groups get rows of their own; by default 10"`
 	ByPeriod bool     `json:"by_period,omitempty" doc:"Give each group a row for each period"`
+	Sample   string   `json:"sample,omitempty" doc:"A share of the subjects, such as 10%: a fast preview, estimated from those"`
 }
 
 // Filter keeps the rows that have one of some values of a dimension, or all but those.
@@ -69,6 +70,7 @@ var (
 		{"", "Nothing"}, {string(metrics.Previous), "Previous period"}, {"dod", "A day before"}, {"wow", "A week before"},
 		{"mom", "A month before"}, {"qoq", "A quarter before"}, {"yoy", "A year before"},
 	}
+	sampleOptions   = []Option{{"", "Off: exact figures"}, {"10%", "10% of subjects"}, {"1%", "1% of subjects"}}
 	longRangeGrains = map[string]string{"365d": "week", "ytd": "week", "year": "month", AllTime: "month"}
 )
 
@@ -86,6 +88,7 @@ type Choices struct {
 	Ranges      []Option `json:"ranges"`
 	Grains      []Option `json:"grains"`
 	Comparisons []Option `json:"comparisons"`
+	Samples     []Option `json:"samples"`
 	// HasDays is false where a metric has no time, and so only a value for all of it.
 	HasDays bool `json:"has_days"`
 
@@ -96,7 +99,7 @@ type Choices struct {
 // ExploreChoices says what a request can be changed to. It reads no data. With an error it still gives
 // the choices, by which a visitor can mend the request.
 func (v *View) ExploreChoices(request ExploreRequest) (*Choices, error) {
-	c := &Choices{Request: request, Notes: []string{}, Metrics: []Option{}, Dimensions: []string{}, HasDays: true}
+	c := &Choices{Request: request, Notes: []string{}, Metrics: []Option{}, Dimensions: []string{}, Samples: sampleOptions, HasDays: true}
 	model := metrics.NewModel(v.Project, nil, v.Now)
 	c.Request.Metrics, c.Request.By, c.Request.Filters = nil, nil, nil
 	if len(request.Metrics) > MaxExploredMetrics || len(request.By) > MaxGroupings {
@@ -221,7 +224,7 @@ func (c *Choices) chooseTime() error {
 		r.Range, r.From, r.To, r.Grain, r.Compare = "", "", "", "", ""
 		c.Ranges, c.Grains = rangeOptions[len(rangeOptions)-1:], grainOptions[len(grainOptions)-1:]
 	}
-	parsed, err := QueryRequest{Metrics: r.Metrics, By: r.By, From: r.From, To: r.To}.Query()
+	parsed, err := QueryRequest{Metrics: r.Metrics, By: r.By, From: r.From, To: r.To, Sample: r.Sample}.Query()
 	parsed.Picks = c.query.Picks
 	c.query, faults = parsed, append(faults, err)
 	c.Range = cmp.Or(r.Range, "90d")

@@ -33,6 +33,7 @@ type QueryRequest struct {
 	Order        []string `json:"order,omitempty" doc:"The columns to sort by; -gbv puts the largest first"`
 	Limit        int      `json:"limit,omitempty" doc:"Keep only this many rows"`
 	NoRollups    bool     `json:"no_rollups,omitempty" doc:"Read the sources themselves, and no rollup"`
+	Sample       string   `json:"sample,omitempty" doc:"A share of the subjects, such as 10%: estimate the result from those, with intervals"`
 }
 
 // Query checks the request's spelling. Its faults, and those found later, name the JSON field.
@@ -66,6 +67,12 @@ func (r QueryRequest) QueryAt(place func(field string) string) (metrics.Query, e
 	for _, name := range r.Compare {
 		if name = choice("compare", name, "comparison", calendar.ComparisonNames); name != "" {
 			q.Compare = append(q.Compare, calendar.Comparison(name))
+		}
+	}
+	if r.Sample != "" {
+		var err error
+		if q.Sample, err = metrics.ParseShare(r.Sample); err != nil {
+			faults = append(faults, Errorf(Invalid, "%s: %w", place("sample"), err))
 		}
 	}
 	return q, errors.Join(faults...)

@@ -38,6 +38,7 @@ func (in *invocation) queryCommand() *cobra.Command {
 	flags.Var(listFlag{&f.Order}, "order", "the columns to sort by; -gbv puts the largest first")
 	flags.IntVar(&f.Limit, "limit", 0, "keep only the first `N` rows")
 	flags.BoolVar(&f.NoRollups, "no-rollups", false, "read the sources themselves, and no rollup")
+	flags.StringVar(&f.Sample, "sample", "", "estimate from this `share` of the subjects, such as 10%")
 	explain := flags.Bool("explain", false, "print the sources chosen and their SQL instead")
 
 	command.RunE = func(command *cobra.Command, args []string) error {

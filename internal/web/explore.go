@@ -112,7 +112,7 @@ type menuOption struct {
 	Chosen     bool
 }
 
-// Menu lays out the options of the range, the grain or the comparison.
+// Menu lays out the options of the range, the grain, the comparison or the sample.
 func (v choicesView) Menu(key, label, chosen string, options []app.Option) menuView {
 	menu, state := menuView{Key: key, Label: label, Chosen: chosen}, v.State
 	if key == "range" {

@@ -68,6 +68,9 @@ func figureOf(label string, cell grid.Cell) figureView {
 	if cell.Shown() != 0 {
 		figure.Tone = map[grid.Tone]string{grid.Good: "good", grid.Bad: "bad"}[cell.Tone]
 	}
+	if cell.Kind == grid.KindText {
+		figure.Tone = map[grid.Tone]string{grid.Muted: "soft", grid.Caution: "caution"}[cell.Tone]
+	}
 	return figure
 }
 
@@ -121,6 +124,8 @@ func (v *exploredView) addHeaders(table metrics.Table, request app.ExploreReques
 	for i, column := range table.Columns {
 		header, next := headerView{Text: headings[i].Header, Left: headings[i].Left}, column.Name
 		switch {
+		case column.IsInterval():
+			next = "-" + next
 		case sort == "-"+column.Name:
 			header.Sort = "descending"
 		case sort == column.Name:

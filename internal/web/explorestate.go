@@ -40,7 +40,7 @@ func (r *request) exploreRequest() (app.ExploreRequest, error) {
 	}
 	request := app.ExploreRequest{
 		Metrics: values["metric"], Range: values.Get("range"), From: values.Get("from"), To: values.Get("to"), Grain: values.Get("grain"),
-		Compare: values.Get("compare"), By: values["by"], Sort: values.Get("sort"), ByPeriod: values.Get("rows") == "periods",
+		Compare: values.Get("compare"), By: values["by"], Sort: values.Get("sort"), ByPeriod: values.Get("rows") == "periods", Sample: values.Get("sample"),
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if dimension, ok := strings.CutPrefix(key, includeKey); ok {
@@ -59,11 +59,11 @@ func (r *request) exploreRequest() (app.ExploreRequest, error) {
 	return request, nil
 }
 
-var exploreKeys = strings.Fields("metric range from to grain compare by sort rows top state q dimension format")
+var exploreKeys = strings.Fields("metric range from to grain compare by sort rows top sample state q dimension format")
 
 func stateOf(request app.ExploreRequest) exploreState {
 	s := exploreState{"metric": request.Metrics, "by": request.By}.Set("range", request.Range).Set("from", request.From).Set("to", request.To).
-		Set("grain", request.Grain).Set("compare", request.Compare).Set("sort", request.Sort)
+		Set("grain", request.Grain).Set("compare", request.Compare).Set("sort", request.Sort).Set("sample", request.Sample)
 	if request.Top != 0 {
 		s["top"] = []string{strconv.Itoa(request.Top)}
 	}
