@@ -86,9 +86,9 @@ func SampledInterval(f Function, totals []SampledTotal, share float64) Interval 
 		return limit
 	}
 	// A sample that has missed its share of large subjects is both too low and too sure. The limit on the side
-	// of the tail moves out by the first term of the t statistic's Edgeworth expansion, doubled because such a
+	// of the tail moves out by the first term of the t statistic's Edgeworth expansion, tripled because such a
 	// sample understates the skewness too.
-	lean := 2 * skew * (2*square(sampleMultiplier) + 1) / 6
+	lean := 3 * skew * (2*square(sampleMultiplier) + 1) / 6
 	low, high := moved(min(lean, 0)-sampleMultiplier), moved(max(lean, 0)+sampleMultiplier)
 	if !(low <= value && value <= high) {
 		return unknown
