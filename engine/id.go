@@ -2,7 +2,8 @@ package engine
 
 import (
 	"fmt"
-	"math/rand/v2"
+
+	"github.com/noctua-metrics/noctua/engine/duckdb"
 )
 
 // ID is SQL for a subject's id. Ids are equal when their text is, a trailing .0 aside.
@@ -32,19 +33,16 @@ func (e *Engine) TextID(text string) ID {
 	return ID{SQL: fmt.Sprintf(`CASE WHEN %s LIKE '%%.0' THEN %s WHEN %[1]s <> '' THEN %[1]s END`, text, e.Dialect.KeepGroup.Of(text, `^(-?\d+)\.0$`))}
 }
 
-const groupPrime = 1<<31 - 1
-
 // Group returns SQL that puts each id in one of so many groups, from 0, as if at random and alike on every engine.
 func (e *Engine) Group(id ID, groups int, seed uint64) string {
 	if !id.Integer {
 		return fmt.Sprintf("(%s %% %d)", e.Dialect.Digest.Of(fmt.Sprintf("'%d:' || %s", seed, id.SQL)), groups)
 	}
 	// A random cubic modulo a prime makes any four ids independent, and no product overflows.
-	const prime = groupPrime
-	random := rand.New(rand.NewPCG(seed, prime))
-	hash := fmt.Sprint(random.Int64N(prime))
-	for range 3 {
-		hash = fmt.Sprintf("(%s * (%s %% %d) + %d) %% %[3]d", hash, id.SQL, prime, random.Int64N(prime))
+	cubic := duckdb.NewCubic(seed)
+	hash := fmt.Sprint(cubic[0])
+	for _, coefficient := range cubic[1:] {
+		hash = fmt.Sprintf("(%s * (%s %% %d) + %d) %% %[3]d", hash, id.SQL, duckdb.GroupPrime, coefficient)
 	}
 	return fmt.Sprintf("(abs(%s) %% %d)", hash, groups)
 }

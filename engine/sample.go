@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/noctua-metrics/noctua/engine/duckdb"
 	"github.com/noctua-metrics/noctua/engine/keytrace"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
@@ -16,6 +17,13 @@ import (
 // GroupAlike is Group, but puts the text of an integer where the integer goes, so that a subject has one
 // group in sources that store its id differently.
 func (e *Engine) GroupAlike(id ID, groups int, seed uint64) string {
+	if !e.IsEmbedded() {
+		return e.portableGroupAlike(id, groups, seed)
+	}
+	return fmt.Sprintf("%s(%s, %d, %d)", duckdb.GroupFunction, id.SQL, groups, seed)
+}
+
+func (e *Engine) portableGroupAlike(id ID, groups int, seed uint64) string {
 	if id.Integer {
 		return e.Group(id, groups, seed)
 	}
@@ -23,7 +31,7 @@ func (e *Engine) GroupAlike(id ID, groups int, seed uint64) string {
 		return e.Group(ID{SQL: "CAST(" + sql + " AS BIGINT)", Integer: true}, groups, seed)
 	}
 	// Nineteen digits may not fit a BIGINT, but Group takes only their remainder.
-	long := fmt.Sprintf("CAST(%s AS DECIMAL(19, 0)) %% %d", id.SQL, groupPrime)
+	long := fmt.Sprintf("CAST(%s AS DECIMAL(19, 0)) %% %d", id.SQL, duckdb.GroupPrime)
 	return fmt.Sprintf("CASE WHEN NOT %s THEN %s WHEN length(%s) < 19 THEN %s ELSE %s END",
 		e.Dialect.Matches.Of(id.SQL, "^-?[0-9]{1,19}$"), e.Group(id, groups, seed), id.SQL, integer(id.SQL), integer(long))
 }

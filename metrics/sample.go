@@ -123,24 +123,29 @@ func (p *queryPlan) planSample(ctx context.Context) (err error) {
 func (m *Model) newSample(ctx context.Context, share Share, metrics []*Metric) (*sample, error) {
 	s := &sample{share: share, keys: map[*configs.Source]configs.Key{}}
 	choices := map[*configs.Source][]configs.Key{}
+	var failed error
 	for _, metric := range metrics {
 		for _, a := range metric.Aggregates {
-			if !slices.Contains(s.sources, a.Source) {
-				s.sources = append(s.sources, a.Source)
-			}
-			if m.isPlan(metric, a) && !a.Source.SampleBy.IsSet() {
+			rows, err := m.Rows(ctx, a.Source)
+			if m.Spared(err) != nil { // its metrics will be missing
+				failed = err
 				continue
 			}
-			rows, err := m.Rows(ctx, a.Source)
-			if err == nil {
+			if err == nil && (!m.isPlan(metric, a) || a.Source.SampleBy.IsSet()) {
 				choices[a.Source], err = rows.sampleKeys()
 			}
 			if err != nil {
 				return nil, err
 			}
+			if !slices.Contains(s.sources, a.Source) {
+				s.sources = append(s.sources, a.Source)
+			}
 		}
 	}
 	sampled := slices.DeleteFunc(slices.Clone(s.sources), func(source *configs.Source) bool { return len(choices[source]) == 0 })
+	if len(sampled) == 0 && failed != nil {
+		return nil, failed
+	}
 	if len(sampled) == 0 {
 		return nil, badQuery("source %q has no key to sample by; name the column whose rows belong together with its `sample_by`, or do not sample", s.sources[0].Name)
 	}

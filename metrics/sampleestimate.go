@@ -126,6 +126,10 @@ func (p *queryPlan) limits(segment Segment, period int) (limits []float64) {
 		return i
 	}
 	for _, s := range p.series {
+		if s.Faults != nil {
+			limits = append(limits, slices.Repeat([]float64{math.NaN()}, 2*(1+3*len(p.Compare)))...)
+			continue
+		}
 		formula, own := s.Metric.Formula.Gradient, s.sampledInputs(segment, period)
 		add(formula, own)
 		for i := range p.Compare {

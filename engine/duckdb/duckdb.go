@@ -34,7 +34,7 @@ func Open(ctx context.Context, setup ...string) (*DB, error) {
 	if api.OpenExt(":memory:", &db.handle, config, &message) == api.StateError {
 		return nil, fmt.Errorf("start DuckDB: %s", message)
 	}
-	err := db.connect(ctx, registerSink)
+	err := db.connect(ctx, func(conn api.Connection) error { return errors.Join(registerSink(conn), registerGroup(conn)) })
 	for _, statement := range setup {
 		if err == nil {
 			err = db.Exec(ctx, statement)

@@ -69,7 +69,7 @@ func figureOf(label string, cell grid.Cell) figureView {
 		figure.Tone = map[grid.Tone]string{grid.Good: "good", grid.Bad: "bad"}[cell.Tone]
 	}
 	if cell.Kind == grid.KindText {
-		figure.Tone = map[grid.Tone]string{grid.Muted: "soft", grid.Caution: "caution"}[cell.Tone]
+		figure.Tone = map[grid.Tone]string{grid.Muted: "soft", grid.Caution: "badge caution"}[cell.Tone]
 	}
 	return figure
 }

@@ -142,6 +142,7 @@ var writtenAs = map[reflect.Type]reflect.Type{
 }
 
 type queryResult struct {
+	Sample   *metrics.Sample  `json:"sample,omitempty" doc:"Set where the numbers are estimates. Each then has columns that end in _low and _high."`
 	Columns  []metrics.Column `json:"columns"`
 	Rows     []map[string]any `json:"rows" doc:"Each has a key for each column and, with a grain, partial. A blank or undefined value is null."`
 	Notes    []string         `json:"notes"`
