@@ -14,6 +14,7 @@ sources:
     time: booked_at
     complete: all               # nothing is still loading, so the last day counts
     subjects: {guest: guest_id, host: host_id, listing: listing_id}
+    sample_by: guest            # a sample keeps or drops all of a guest's rows
     dimensions: {channel: channel, platform: platform, long_stay: nights >= 7}
   searches:
     description: One row for each search
