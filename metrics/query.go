@@ -89,7 +89,7 @@ func (m *Model) ExplainQuery(ctx context.Context, query Query) ([]Statement, err
 }
 
 func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) {
-	if query.NoRollups {
+	if query.NoRollups || query.Sample != 0 {
 		m = m.WithoutRollups()
 	}
 	p := &queryPlan{Query: query, model: m, batch: m.NewBatch(ctx)}

@@ -111,7 +111,7 @@ func (q *sourceQuery) addCut(metric *Metric, names []configs.Text) (*cut, error)
 		return nil, err
 	}
 	if q.rows.sample != nil {
-		labels = append(labels, q.rows.sample.groupSQL())
+		labels, names = append(labels, q.rows.sample.groupSQL()), append(slices.Clip(names), configs.Text{Value: "(sample)"})
 	}
 	wanted := &cut{}
 	for i, sql := range labels {
