@@ -7,7 +7,7 @@ JS_PACKAGES = eslint@9.39.1 @eslint/js@9.39.1 typescript@5.9.3
 JS_TOOLS = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/noctua-ci/js-$(firstword $(shell echo $(JS_PACKAGES) | cksum))
 JS = $(wildcard internal/web/assets/*.js)
 
-.PHONY: build demo test servers test-integration lint lint-js bench calibrate clean
+.PHONY: build demo test servers test-integration lint lint-js bench bench-warehouses calibrate clean
 
 build:
 	$(GO) build -o bin/noctua ./cmd/noctua
@@ -41,6 +41,10 @@ lint-js:
 bench: build
 	$(GO) build -o bin/bench ./bench
 	bin/bench $(BENCH)
+
+bench-warehouses: build servers
+	$(GO) build -tags integration -o bin/bench-warehouses ./bench
+	bin/bench-warehouses $(BENCH)
 
 # CALIBRATE passes flags on, for example CALIBRATE='-only Ratio -seed 7'.
 calibrate:

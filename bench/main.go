@@ -1,4 +1,4 @@
-// Bench times whole noctua processes beside plain SQL on the same embedded DuckDB, after checking
+// Bench times whole noctua processes beside plain SQL on the same engine, after checking
 // that they agree.
 package main
 
@@ -26,6 +26,9 @@ type bench struct {
 	only        *regexp.Regexp
 }
 
+// warehouses is set in a build with the tag integration, which runs their cases and no others.
+var warehouses func(*bench, context.Context) ([]*grid.Grid, error)
+
 func main() {
 	log.SetFlags(0)
 	var b bench
@@ -36,11 +39,12 @@ func main() {
 	flag.DurationVar(&b.duration, "duration", 30*time.Second, "how long each web case lasts")
 	only := flag.String("only", "", "run only the cases that match this regular expression")
 	sql := flag.Bool("sql", false, "run the statements on standard input; this is the baselines' process")
+	on := flag.String("on", "", "the warehouse that -sql runs them on")
 	flag.Parse()
 
 	var err error
 	if *sql {
-		err = runStatements(context.Background(), os.Stdin, os.Stdout)
+		err = runStatements(context.Background(), *on, os.Stdin, os.Stdout)
 	} else if b.only, err = regexp.Compile(*only); err == nil {
 		err = b.run(context.Background())
 	}
@@ -52,6 +56,13 @@ func main() {
 func (b *bench) run(ctx context.Context) (err error) {
 	if b.noctua, err = filepath.Abs(b.noctua); err != nil {
 		return err
+	}
+	if warehouses != nil {
+		d := &grid.Document{Subtitle: fmt.Sprintf("%s/%s, %d cores. The median of %d runs.", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), b.runs)}
+		if d.Grids, err = warehouses(b, ctx); err != nil {
+			return err
+		}
+		return render.Terminal{}.Draw(os.Stdout, d)
 	}
 	d := &grid.Document{Subtitle: fmt.Sprintf("%s/%s, %d cores, %s, DuckDB %s, scale %g. The median of %d runs; peak resident memory.",
 		runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version(), duckdb.Version(), b.scale, b.runs)}

@@ -17,8 +17,10 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/noctua-metrics/noctua/engine/duckdb"
+	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
@@ -27,7 +29,8 @@ import (
 type process struct {
 	args    []string
 	input   string
-	warm    bool // it keeps what an earlier run learnt of the files
+	warm    bool                         // it keeps what an earlier run learnt of the files
+	around  func(run func() error) error // if set, wraps each run, outside its time
 	output  []byte
 	seconds []float64
 	peak    float64 // bytes
@@ -44,6 +47,13 @@ func sqlProcess(statements []string) (*process, error) {
 
 // run runs the process once in dir, from an empty state folder unless it is warm.
 func (p *process) run(ctx context.Context, dir string) error {
+	if p.around != nil {
+		return p.around(func() error { return p.timedRun(ctx, dir) })
+	}
+	return p.timedRun(ctx, dir)
+}
+
+func (p *process) timedRun(ctx context.Context, dir string) error {
 	if p.args[len(p.args)-1] != "-sql" && !p.warm {
 		if err := os.RemoveAll(filepath.Join(dir, app.StateDir)); err != nil {
 			return err
@@ -133,40 +143,60 @@ func contenderColumns(baselines ...string) []grid.Column {
 	return columns
 }
 
-// runStatements prints, as JSON, the rows of each statement by column name.
-func runStatements(ctx context.Context, in io.Reader, out io.Writer) error {
-	statements, err := io.ReadAll(in)
+// runStatements prints, as JSON, the rows of each statement by column name. A warehouse gets as many at
+// once as Noctua would send it.
+func runStatements(ctx context.Context, warehouseURL string, in io.Reader, out io.Writer) error {
+	text, err := io.ReadAll(in)
 	if err != nil {
 		return err
 	}
-	// The baselines get the settings that speed up Noctua's own reads.
-	db, err := duckdb.Open(ctx, "SET GLOBAL parquet_metadata_cache = true", "SET enable_external_file_cache = false")
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	var results [][]sqlRow
-	for statement := range strings.SplitSeq(string(statements), ";\n") {
-		var rows []sqlRow
-		err := db.Query(ctx, statement, func(batch arrow.RecordBatch) error {
-			for i := range int(batch.NumRows()) {
-				row := sqlRow{}
-				for j, column := range batch.Columns() {
-					row[batch.ColumnName(j)] = column.GetOneForMarshal(i)
-					if text, ok := row[batch.ColumnName(j)].(string); ok {
-						row[batch.ColumnName(j)] = strings.Clone(text)
-					}
-				}
-				rows = append(rows, row)
-			}
-			return nil
-		})
+	group, ctx := errgroup.WithContext(ctx)
+	var query func(context.Context, string, func(arrow.RecordBatch) error) error
+	if warehouseURL != "" {
+		remote, err := warehouse.Open(warehouseURL)
 		if err != nil {
 			return err
 		}
-		results = append(results, rows)
+		query = remote.Query
+	} else {
+		// The baselines get the settings that speed up Noctua's own reads.
+		db, err := duckdb.Open(ctx, "SET GLOBAL parquet_metadata_cache = true", "SET enable_external_file_cache = false")
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		query = db.Query
+		group.SetLimit(1)
+	}
+	statements := strings.Split(string(text), ";\n")
+	results := make([][]sqlRow, len(statements))
+	for i, statement := range statements {
+		group.Go(func() error {
+			return query(ctx, statement, func(batch arrow.RecordBatch) error {
+				results[i] = append(results[i], rowsOf(batch)...)
+				return nil
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
 	}
 	return json.NewEncoder(out).Encode(results)
+}
+
+func rowsOf(batch arrow.RecordBatch) []sqlRow {
+	rows := make([]sqlRow, batch.NumRows())
+	for i := range rows {
+		rows[i] = sqlRow{}
+		for j, column := range batch.Columns() {
+			value := column.GetOneForMarshal(i)
+			if text, ok := value.(string); ok {
+				value = strings.Clone(text)
+			}
+			rows[i][batch.ColumnName(j)] = value
+		}
+	}
+	return rows
 }
 
 type sqlRow map[string]any

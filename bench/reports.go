@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"maps"
 	"slices"
 	"strings"
 
@@ -95,12 +96,22 @@ func rowsByCell(baseline *process) (map[string]sqlRow, error) {
 	err := json.Unmarshal(baseline.output, &statements)
 	rows := map[string]sqlRow{}
 	for _, row := range slices.Concat(statements...) {
-		rows[fmt.Sprint(row["cell"])] = row
+		cell := fmt.Sprint(row["cell"])
+		maps.Copy(row, rows[cell])
+		rows[cell] = row
 	}
 	return rows, err
 }
 
 func reportAgrees(ours, baseline *process) error {
+	rows, err := rowsByCell(baseline)
+	if err != nil {
+		return err
+	}
+	return reportHas(ours, rows)
+}
+
+func reportHas(ours *process, rows map[string]sqlRow) error {
 	type figure struct {
 		From, To    string
 		Value, Base float64
@@ -114,10 +125,6 @@ func reportAgrees(ours, baseline *process) error {
 		}
 	}
 	if err := json.Unmarshal(ours.output, &report); err != nil {
-		return err
-	}
-	rows, err := rowsByCell(baseline)
-	if err != nil {
 		return err
 	}
 	compared := 0

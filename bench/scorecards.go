@@ -61,7 +61,7 @@ SELECT variant, count(*) AS n, %s FROM assigned LEFT JOIN per_user USING (user_i
 
 // totals gives a subject's y, from its exposure on, and its x, from before.
 func (m metric) totals(filter string) string {
-	return fmt.Sprintf("sum(CASE WHEN %sts >= entered THEN CAST(%s AS DOUBLE) ELSE 0 END) AS y_%s, sum(CASE WHEN %[1]sts < entered THEN CAST(%[2]s AS DOUBLE) ELSE 0 END) AS x_%[3]s",
+	return fmt.Sprintf("sum(CASE WHEN %sts >= entered THEN CAST(%s AS DOUBLE PRECISION) ELSE 0 END) AS y_%s, sum(CASE WHEN %[1]sts < entered THEN CAST(%[2]s AS DOUBLE PRECISION) ELSE 0 END) AS x_%[3]s",
 		filter, cmp.Or(m.of, "1"), m.name)
 }
 
@@ -147,7 +147,7 @@ func scorecardsAgree(experiments int, ours *process, baselines []*process) error
 			}
 			rows := slices.Concat(statements[i*each : (i+1)*each]...)
 			for _, r := range s.Results {
-				if hasCuts := each == 1; r.Dimension == nil || hasCuts {
+				if _, hasCuts := rows[0]["country"]; r.Dimension == nil || hasCuts {
 					if err := resultAgrees(r, rows); err != nil {
 						return fmt.Errorf("%s: %w", s.Experiment, err)
 					}
