@@ -9,11 +9,16 @@ import (
 	"testing"
 
 	"github.com/noctua-metrics/noctua/internal/fixture"
+	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/stats"
 )
 
 // NIST's reference data sets have a mean far above their spread. The certified standard deviation is 0.1.
 func TestNISTKeepsItsDigits(t *testing.T) {
+	checkNIST(t, func(project string) *metrics.Model { return fixture.Model(t, project) })
+}
+
+func checkNIST(t *testing.T, open func(project string) *metrics.Model) {
 	for name, mean := range map[string]float64{"NumAcc3": 1000000.2, "NumAcc4": 10000000.2} {
 		text, err := os.ReadFile(fixture.PublicFile(t, "nist/"+name+".txt"))
 		if err != nil {
@@ -38,7 +43,7 @@ func TestNISTKeepsItsDigits(t *testing.T) {
 		}
 		check("in stats", moments.Mean[0], math.Sqrt(moments.Covariance(0, 0)))
 
-		model := fixture.Model(t, `-- noctua.yaml --
+		model := open(`-- noctua.yaml --
 sources:
   log: {file: rows.csv, time: exposed, subjects: {user: id}, assignments: {variant: arm}}
   events: {file: rows.csv, time: at, subjects: {user: id}}
@@ -47,14 +52,14 @@ metrics:
 experiments:
   test: {assignments: log, variants: [control, b], start: 2026-03-01, end: 2026-03-04, goals: [y]}
 -- rows.csv --
-`+rows)
+` + rows)
 		scorecards, err := Run(t.Context(), model, model.Project.Experiments.All(), Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		result := scorecards[0].Results[0]
 		perStdError := math.Sqrt(float64(len(values)) / 2)
-		check("through the kernel", float64(result.Mean), float64(result.Plain.StdError)*perStdError)
+		check("in the scorecard", float64(result.Mean), float64(result.Plain.StdError)*perStdError)
 		day := result.History[2]
 		check("in the history", float64(day.Mean), float64(day.StdError)*perStdError)
 	}

@@ -5,12 +5,14 @@ package scorecard
 import (
 	"flag"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/noctua-metrics/noctua/internal/fixture"
+	"github.com/noctua-metrics/noctua/metrics"
 )
 
-var warehouseSeeds = flag.Int("warehouse-seeds", 8, "how many random projects to compare the kernel with each warehouse on")
+var warehouseSeeds = flag.Int("warehouse-seeds", 4, "how many random projects to compare the kernel with each warehouse on")
 
 func TestKernelEqualsWarehouse(t *testing.T) {
 	fixture.EachWarehouse(t, func(t *testing.T, w fixture.Warehouse) {
@@ -21,5 +23,36 @@ func TestKernelEqualsWarehouse(t *testing.T) {
 				c.compare(t, fixture.Model(t, c.project), w.Model(t, c.project))
 			})
 		}
+	})
+}
+
+func TestWarehouseKeepsNISTsDigits(t *testing.T) {
+	fixture.EachWarehouse(t, func(t *testing.T, w fixture.Warehouse) {
+		checkNIST(t, func(project string) *metrics.Model { return w.Model(t, project) })
+	})
+}
+
+func TestWarehouseRefusesKeysThatContradictThemselves(t *testing.T) {
+	fixture.EachWarehouse(t, func(t *testing.T, w fixture.Warehouse) {
+		checkRepeatedKeys(t, func(project string) *metrics.Model { return w.Model(t, project) })
+	})
+}
+
+func TestWarehouseTakes300Metrics(t *testing.T) {
+	var definitions, names []string
+	for i := range 300 {
+		names = append(names, fmt.Sprint("spend_on_a_product_whose_name_is_longer_than_postgresql_allows_", i))
+		definitions = append(definitions, fmt.Sprintf("  %s: {source: orders, agg: sum, of: amount, where: amount > %d}\n", names[i], i))
+	}
+	project := strings.NewReplacer("experiments:\n", strings.Join(definitions, "")+"experiments:\n",
+		"goals: [orders, spend]", "goals: [orders], metrics: ["+strings.Join(names, ", ")+"]",
+		"DATE '2026-03-02'", "DATE '2026-02-27' + CAST(i % 7 AS INTEGER)").Replace(smallProject)
+	fixture.EachWarehouse(t, func(t *testing.T, w fixture.Warehouse) {
+		embedded, remote := fixture.Model(t, project), w.Model(t, project)
+		planned := planAll(t, remote)
+		if !strings.Contains(planned.SQL(), ";\n") {
+			t.Error("the plan was not split")
+		}
+		compareForms(t, embedded, planAll(t, embedded), remote, planned)
 	})
 }

@@ -74,6 +74,10 @@ func (s *statement) addFeedTotals(readers []reader) {
 		}
 	}
 	from := s.read(r, "whoever's they are")
+	if feed.Source.Time != "" { // the scan reaches back through the pre-periods
+		first := slices.MinFunc(readers, func(a, b reader) int { return int(a.Days.From - b.Days.From) })
+		from += fmt.Sprintf(" WHERE %s >= %d", time, s.plan.DayStart(first.Days.From))
+	}
 	if len(counted) > 1 {
 		from += "\n  GROUP BY " + when(id, strings.Join(counted[1:], " OR "))
 	}
