@@ -39,7 +39,7 @@ type usage struct{ seconds, rows, queries float64 }
 func startRemote(ctx context.Context, kind string) (*remote, error) {
 	s := &remote{kind: kind, url: os.Getenv(testservers.Variable(kind)), stop: func() {}, loaded: map[string]bool{}}
 	if kind == testservers.Trino {
-		s.partition, s.bitOr, s.create, s.used = "" /*PART*/, "bitwise_or_agg", createOnTrino, usedOfTrino
+		s.partition, s.bitOr, s.create, s.used = ", partition: day", "bitwise_or_agg", createOnTrino, usedOfTrino
 		if s.url != "" {
 			return s, nil
 		}

@@ -125,7 +125,7 @@ func (p *pipeline) cells(totals table) (table, []string) {
 			items = append(items, kept(name)...)
 		}
 	}
-	rows := choice([]string{"s.cut > 0", "s.cut", "s.until > " + p.lastDay(), fmt.Sprint(last), "", fmt.Sprint(earlier)})
+	rows := choice([]string{p.cut() + " > 0", p.cut(), "s.until > " + p.lastDay(), fmt.Sprint(last), "", fmt.Sprint(earlier)})
 	from := fmt.Sprintf("%s AS s JOIN %s\n    ON v.experiment = s.experiment AND v.takes = %s\n  WHERE s.day < s.until AND (%s OR %s AND (%s OR s.left_day IS NULL))",
 		totals.name, values(views, "v(experiment, takes, kind)"), rows, overall, countsThatDay, inHistory)
 	return p.table("cells", "kind is -1 for the history, 0 overall, and else a cut's number", items, from), keys

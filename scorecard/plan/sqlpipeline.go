@@ -179,7 +179,7 @@ func (p *pipeline) cellKeys(eventSegment func(Cut) string) []item {
 		}
 		return "coalesce(s." + p.cutColumn(*e.Strata) + ", '')"
 	})
-	return []item{{"experiment", "s.experiment"}, {"kind", "v.kind"}, {"segment", cast(choice(append(segments, "", "''")), sqlText)}, {"stratum", cast(stratum, sqlText)}, {"period", "s.period"}}
+	return []item{{"experiment", "s.experiment"}, {"kind", "v.kind"}, {"segment", cast(choice(append(segments, "", "''")), sqlText)}, {"stratum", cast(stratum, sqlText)}, {"period", p.period()}}
 }
 
 // cellValues returns the outputs that name the cell of the row s.

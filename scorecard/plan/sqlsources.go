@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -47,11 +48,16 @@ func (s *statement) addFeedTotals(readers []reader) {
 	if feed.Source.Time != "" {
 		time = r.column(cast(feed.Source.Time, sqlInteger), "micros")
 	}
+	between := func(from, to int64) string { return fmt.Sprintf("%s >= %d AND %[1]s < %[3]d", time, from, to) }
+	first, end := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, e := range readers {
+		first, end = min(first, s.plan.DayStart(e.Days.From)), max(end, s.plan.DayStart(e.Span().To+1))
+	}
 	within := func(from, to int64) string {
-		if feed.Source.Time == "" {
+		if feed.Source.Time == "" || from == first && to == end {
 			return ""
 		}
-		return fmt.Sprintf("%s >= %d AND %[1]s < %[3]d", time, from, to)
+		return between(from, to)
 	}
 	for _, reader := range readers {
 		e := reader.Experiment
@@ -74,9 +80,8 @@ func (s *statement) addFeedTotals(readers []reader) {
 		}
 	}
 	from := s.read(r, "whoever's they are")
-	if feed.Source.Time != "" { // the scan reaches back through the pre-periods
-		first := slices.MinFunc(readers, func(a, b reader) int { return int(a.Days.From - b.Days.From) })
-		from += fmt.Sprintf(" WHERE %s >= %d", time, s.plan.DayStart(first.Days.From))
+	if feed.Source.Time != "" {
+		from += " WHERE " + between(first, end)
 	}
 	if len(counted) > 1 {
 		from += "\n  GROUP BY " + when(id, strings.Join(counted[1:], " OR "))

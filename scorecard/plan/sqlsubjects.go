@@ -48,9 +48,19 @@ func (p *pipeline) startOf(time func(*Experiment) int64) string {
 	return p.each(func(e *Experiment) string { return fmt.Sprint(time(e)) })
 }
 
+func (p *pipeline) period() string {
+	if slices.ContainsFunc(p.experiments, func(e *Experiment) bool { return len(e.Splits) > 0 }) {
+		return "s.period"
+	}
+	return "0"
+}
+
 // subjectColumns lists what results need to know of a subject.
 func (p *pipeline) subjectColumns() []string {
-	columns := []string{"experiment", "id", "variant", "period", "entered_day", "first_day", "left_day", "early", "blanks"}
+	columns := []string{"experiment", "id", "variant", "entered_day", "first_day", "left_day", "early", "blanks"}
+	if p.period() != "0" {
+		columns = append(columns, "period")
+	}
 	if slices.ContainsFunc(p.inputs, func(in *input) bool { return in.Balance.Reading == Average && in.Window.Precedes() }) {
 		columns = append(columns, "earliest_day")
 	}

@@ -27,22 +27,25 @@ func (p *pipeline) closeDay() string {
 // totals returns the subjects' totals, each row with the days that it holds on: from day, and before until.
 // Where cut is not 0, a row is of one segment in that cut of events, and of the last day.
 func (p *pipeline) totals(j *pairing, counters []item) table {
-	keys := append(p.subjectColumns(), "cut", "segment")
+	keys := p.subjectColumns()
+	if p.cutsEvents() {
+		keys = append(keys, "cut", "segment")
+	}
 	t := p.running(p.daily(p.taken(j, counters), keys, counters), keys, counters)
 	return p.capped(p.readings(t))
 }
 
 func (p *pipeline) taken(j *pairing, counters []item) table {
-	day, cut, segment, from := j.day(), "0", "''", j.from
-	cuts, segments := []string{"(0)"}, []string{}
-	for _, c := range p.cutsOf(OfEvent, SinceEntry) {
-		cuts, segments = append(cuts, fmt.Sprintf("(%d)", p.cutNumber(c))), append(segments, fmt.Sprint("c.cut = ", p.cutNumber(c)), j.segment(c))
+	items, day, from := kept(p.subjectColumns()...), j.day(), j.from
+	if p.cutsEvents() {
+		cuts, segments := []string{"(0)"}, []string{}
+		for _, c := range p.cutsOf(OfEvent, SinceEntry) {
+			cuts, segments = append(cuts, fmt.Sprintf("(%d)", p.cutNumber(c))), append(segments, fmt.Sprint("c.cut = ", p.cutNumber(c)), j.segment(c))
+		}
+		items = append(items, item{"cut", "c.cut"}, item{"segment", choice(append(segments, "", "''"))})
+		day, from = choice([]string{"c.cut = 0", day, "", j.lastDay}), from+"\n  CROSS JOIN "+values(cuts, "c(cut)")
 	}
-	if len(cuts) > 1 {
-		day, cut, segment = choice([]string{"c.cut = 0", day, "", j.lastDay}), "c.cut", choice(append(segments, "", "''"))
-		from += "\n  CROSS JOIN " + values(cuts, "c(cut)")
-	}
-	items := append(kept(p.subjectColumns()...), item{"cut", cut}, item{"segment", cast(segment, sqlText)}, item{"day", day})
+	items = append(items, item{"day", day})
 	for _, in := range p.inputs {
 		items = append(items, item{in.as("v"), j.value(in, day)})
 	}
@@ -73,15 +76,25 @@ func (p *pipeline) daily(taken table, subject []string, counters []item) table {
 		totals = append(totals, item{counter.name, cast("count(s."+counter.name+")", sqlDouble)})
 	}
 	from := taken.name + " AS s"
-	if len(p.cutsOf(OfEvent, SinceEntry)) > 0 {
+	if p.cutsEvents() {
 		from += "\n  WHERE s.segment IS NOT NULL AND (" + strings.Join(counted, " OR ") + ")"
 	}
 	t := p.table("daily", "one row for each subject and day with events", slices.Concat(keys, totals), from+groupedBy(keys))
 	return p.extend(t, "novel", "with the first day of each distinct value", firsts, "")
 }
 
+func (p *pipeline) cutsEvents() bool { return len(p.cutsOf(OfEvent, SinceEntry)) > 0 }
+
+// cut returns the number of the cut of events that the row s is of, or 0.
+func (p *pipeline) cut() string {
+	if p.cutsEvents() {
+		return "s.cut"
+	}
+	return "0"
+}
+
 func (p *pipeline) subjectKeys() string {
-	if len(p.cutsOf(OfEvent, SinceEntry)) > 0 {
+	if p.cutsEvents() {
 		return "s.id, s.experiment, s.cut, s.segment"
 	}
 	return "s.id, s.experiment"
@@ -95,11 +108,16 @@ func (p *pipeline) running(daily table, subject []string, counters []item) table
 		if in.Op == Distinct {
 			order += ", s." + in.as("v")
 		}
-		window := "so_far"
-		if in.expires() {
+	}
+	for _, in := range p.inputs {
+		function, window := totalFunctions[in.Op], "so_far"
+		switch {
+		case in.expires():
 			window = "(PARTITION BY " + p.subjectKeys() + ", " + p.snapshotOf(in, "s.day") + ")"
+		case !in.isOpen() && order == "s.day":
+			function = "first_value" // which has it all, and is quicker
 		}
-		items = append(items, item{in.as("total"), fmt.Sprintf("coalesce(%s(s.%s) OVER %s, 0)", totalFunctions[in.Op], in.as("day"), window)})
+		items = append(items, item{in.as("total"), fmt.Sprintf("coalesce(%s(s.%s) OVER %s, 0)", function, in.as("day"), window)})
 	}
 	for _, counter := range counters {
 		items = append(items, item{counter.name, "sum(s." + counter.name + ") OVER so_far"})
@@ -172,7 +190,7 @@ func (p *pipeline) capped(t table) table {
 		total, limit := "s."+in.as("total"), "s."+in.as("cap")
 		switch {
 		case in.Cap.Share > 0:
-			ranked := when(total, "s.cut = 0", total+" <> 0", countsThatDay)
+			ranked := when(total, p.cut()+" = 0", total+" <> 0", countsThatDay)
 			ranks = append(ranks, item{in.as("ranked"), ranked},
 				item{in.as("rank"), "row_number() OVER (" + cell + " ORDER BY " + ranked + " NULLS LAST) - 1"}, item{in.as("count"), "count(" + ranked + ") OVER (" + cell + ")"})
 			caps = append(caps, item{in.as("cap"), quantile("s."+in.as("ranked"), "s."+in.as("rank"), "s."+in.as("count"), double(in.Cap.Share))})
