@@ -77,7 +77,8 @@ func subjectsOf(keys []configs.Key) string {
 
 // estimableBy returns those of the keys with which a sample can estimate an aggregate, and fails if there are none.
 func (r *Rows) estimableBy(keys []configs.Key, metric *Metric, a Aggregate) ([]configs.Key, error) {
-	why, fix := "", "leave it out, or do not sample"
+	var why string
+	fix := "leave it out, or do not sample"
 	switch a.Agg {
 	case configs.Min, configs.Max:
 		why = fmt.Sprintf("is a %s, which most samples miss", a.Agg)
