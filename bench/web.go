@@ -86,6 +86,10 @@ func (b *bench) serve(ctx context.Context, dir string) (*server, error) {
 	if err := os.RemoveAll(filepath.Join(dir, app.StateDir)); err != nil {
 		return nil, err
 	}
+	return b.serveWarm(ctx, dir)
+}
+
+func (b *bench) serveWarm(ctx context.Context, dir string) (*server, error) {
 	command := exec.CommandContext(ctx, b.noctua, "-C", dir, "serve", "--listen", "127.0.0.1:0", "--log-format", "json")
 	pipe, err := command.StderrPipe()
 	if err == nil {

@@ -166,7 +166,7 @@ func (b *Batch) queryFor(ask Ask, aggregate Aggregate, allTime bool) (*sourceQue
 	if err != nil {
 		return nil, err
 	}
-	q := &sourceQuery{queryKey: key, rows: rows, rangeIndex: map[calendar.Range]int{}}
+	q := &sourceQuery{queryKey: key, rows: rows, asked: ask.Where, picks: picks, rangeIndex: map[calendar.Range]int{}}
 	if q.where, err = rows.Filter(ask.Where...); err != nil {
 		return nil, &UnreachableError{err, true}
 	}
@@ -215,6 +215,7 @@ type Statement struct {
 	SourceDays []string `json:"source_days,omitempty"`
 	// Routing says why each of the source's rollups is used or not.
 	Routing []string `json:"routing,omitempty"`
+	Use     Use      `json:"-"`
 }
 
 // Explain returns what Run would ask of each source.
@@ -230,7 +231,7 @@ func (b *Batch) Explain() ([]Statement, error) {
 }
 
 func (q *sourceQuery) statement(routing []string) Statement {
-	s := Statement{Source: q.source.Name, Joins: []string{}, SQL: q.print(""), Routing: routing}
+	s := Statement{Source: q.source.Name, Joins: []string{}, SQL: q.print(""), Routing: routing, Use: q.use()}
 	for _, join := range q.rows.joins {
 		s.Joins = append(s.Joins, join.source.Name+" by "+join.path[len(join.path)-1].Subject)
 	}

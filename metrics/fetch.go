@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
@@ -15,6 +16,7 @@ import (
 )
 
 func (q *sourceQuery) run(ctx context.Context, maxGroups int) error {
+	began := time.Now()
 	found, err := q.fetchAll(ctx, maxGroups)
 	if err == nil && found.nearZero {
 		err = q.settleSums(ctx, found)
@@ -24,6 +26,11 @@ func (q *sourceQuery) run(ctx context.Context, maxGroups int) error {
 	}
 	for i, c := range q.cuts {
 		c.segments = found.segments[i]
+	}
+	if heard := q.rows.model.Heard; heard != nil {
+		use := q.use()
+		use.Rollup, use.Seconds = found.rollup, time.Since(began).Seconds()
+		heard(ctx, use)
 	}
 	return nil
 }

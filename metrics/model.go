@@ -28,6 +28,10 @@ type Model struct {
 	// most SampleRows rows. It is for tables: what files hold is counted once, and cached.
 	Bounded    bool
 	SampleRows int
+	// BatchRows is how many of a source's rows go into a rollup at once, and so the most work that a crash loses.
+	BatchRows int64
+	// Heard, if set, hears of each read of a source for a query or a report, from any goroutine.
+	Heard func(context.Context, Use)
 
 	whole *Model // for names only, where Project is a part of another
 	// These are set in the copies that Sparing and Retry make.
@@ -60,7 +64,7 @@ type learned struct {
 // NewModel returns a model that reads through the engine.
 func NewModel(project *configs.Project, e *engine.Engine, now time.Time) *Model {
 	m := &Model{Project: project, Engine: e, Now: now, learned: &learned{describing: map[string][]*configs.Source{}}}
-	m.targets = map[string]bool{}
+	m.targets, m.BatchRows = map[string]bool{}, 10_000_000
 	m.Bounded, m.SampleRows = e != nil && !e.IsEmbedded(), 5000
 	if whole := project.Whole(); whole != project {
 		m.whole = NewModel(whole, nil, now)

@@ -66,6 +66,14 @@ type Value struct {
 // Values ranks the values of a query's one dimension over the rows of its metrics' sources, within its
 // range and picks. Only those that hold the search text count, and one that is that text comes first.
 func (m *Model) Values(ctx context.Context, query Query, search string) (*Values, error) {
+	found, err := m.values(ctx, query, search)
+	if err != nil && len(m.Project.Rollups.All()) > 0 && !m.Engine.IsOwn(ctx, err) { // a build may have taken a part away
+		return m.WithoutRollups().values(ctx, query, search)
+	}
+	return found, err
+}
+
+func (m *Model) values(ctx context.Context, query Query, search string) (*Values, error) {
 	if len(query.By) != 1 {
 		return nil, errors.New("values are of one dimension")
 	}

@@ -103,9 +103,6 @@ func (p *RollupPlan) add(a Aggregate) error {
 	return nil
 }
 
-// batchRows is how many of a source's rows are aggregated at once, and so the most work that a crash loses.
-const batchRows = 10_000_000
-
 // Check fails if the rollup could never be built.
 func (p *RollupPlan) Check() error {
 	if _, settles := p.settledThrough(); settles || p.rows.daily {
@@ -124,7 +121,7 @@ func (p *RollupPlan) Check() error {
 
 // Job returns the work for the ledger, given what that has.
 func (p *RollupPlan) Job(state *ledger.State) (ledger.Job, error) {
-	job := ledger.Job{Node: p.Node, BatchRows: batchRows, Counted: rowCount.name}
+	job := ledger.Job{Node: p.Node, BatchRows: p.rows.model.BatchRows, Counted: rowCount.name}
 	for _, key := range p.keys {
 		job.Columns = append(job.Columns, key.name)
 	}
@@ -205,7 +202,7 @@ func (p *RollupPlan) verify(ctx context.Context, built []calendar.Date, planned 
 // that can. One metric's fault then keeps no other from the rollup.
 func (p *RollupPlan) Spare(days []calendar.Date) bool {
 	fails := func(m measure) bool {
-		sql, err := p.query(days, []measure{m})
+		sql, err := p.query(slices.Sorted(slices.Values(days)), []measure{m})
 		if err == nil {
 			err = p.rows.model.Engine.Rows(p.rows.ctx, fmt.Sprintf("SELECT count(%s) FROM (%s) AS tried", m.name, sql), func(engine.Row) error { return nil })
 		}

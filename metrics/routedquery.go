@@ -17,36 +17,86 @@ import (
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
-// share is a query for some of another's totals.
+// share is a query for some of another's totals and cuts, which these give by their places in that.
 type share struct {
 	*sourceQuery
-	indexes []int
+	totalsAt, cutsAt []int
+	route            *route // nil where it reads the source alone
+	reasons          []string
 }
 
-func (q *sourceQuery) share(indexes []int) share {
-	part := *q
+func (s share) narrowed(totalsAt []int) share {
+	part := *s.sourceQuery
 	part.totals = nil
-	for _, i := range indexes {
-		part.totals = append(part.totals, q.totals[i])
+	for _, i := range totalsAt {
+		part.totals = append(part.totals, s.totals[i])
 	}
-	return share{&part, indexes}
+	s.sourceQuery, s.totalsAt = &part, totalsAt
+	return s
 }
 
-// divide returns the query for the totals that a route serves, and then one for the others, if there are any.
-func (q *sourceQuery) divide(r *route) ([]share, error) {
-	var served, others []int
-	for i := range q.totals {
-		if slices.ContainsFunc(r.served, func(s servedTotal) bool { return s.index == i }) {
-			served = append(served, i)
-		} else {
-			others = append(others, i)
+// forCut returns the query for one of its cuts.
+func (q *sourceQuery) forCut(at int) *sourceQuery {
+	one := *q
+	one.dimensions, one.dimensionNames, one.cuts = nil, nil, []*cut{{}}
+	for i, d := range q.cuts[at].dimensions {
+		one.dimensions, one.dimensionNames = append(one.dimensions, q.dimensions[d]), append(one.dimensionNames, q.dimensionNames[d])
+		one.cuts[0].dimensions = append(one.cuts[0].dimensions, i)
+	}
+	return &one
+}
+
+// routeCuts returns a route for each cut, where no one rollup has them all. Should any need the source,
+// one read of that serves them all as quickly.
+func (q *sourceQuery) routeCuts() (shares []share) {
+	for at := range q.cuts {
+		s := share{sourceQuery: q.forCut(at), cutsAt: []int{at}}
+		if s.route, s.reasons = s.chooseRoute(); s.route == nil || at > 0 && !slices.Equal(s.route.totals(), shares[0].route.totals()) {
+			return nil
+		}
+		shares = append(shares, s)
+	}
+	return shares
+}
+
+// divide returns the queries that read rollups, and then one for any totals that those lack. With no rollup
+// to read, it says why instead.
+func (q *sourceQuery) divide() (shares []share, reasons []string) {
+	whole := share{sourceQuery: q}
+	for at := range q.cuts {
+		whole.cutsAt = append(whole.cutsAt, at)
+	}
+	best, reasons := q.chooseRoute()
+	if best != nil {
+		shares = []share{{q, nil, whole.cutsAt, best, reasons}}
+	} else if len(q.cuts) > 1 && len(reasons) > 1 {
+		shares = q.routeCuts()
+	}
+	if shares == nil {
+		return nil, reasons
+	}
+	served := shares[0].route.totals()
+	for i, s := range shares {
+		shares[i] = s.narrowed(served)
+		if err := shares[i].readFrom(s.route); err != nil {
+			return nil, append(reasons, notUsed(s.route.rollup, Cause(err)))
 		}
 	}
-	shares := []share{q.share(served)}
-	if others != nil {
-		shares = append(shares, q.share(others))
+	var others []int
+	for i, t := range q.totals {
+		if slices.Contains(served, i) {
+			continue
+		}
+		why := "does not add up over days"
+		if t.merges() {
+			why = "is not current in rollup " + shares[0].route.rollup.Name
+		}
+		others, whole.reasons = append(others, i), append(whole.reasons, fmt.Sprintf("%s %s, so it comes from the source.", t.name, why))
 	}
-	return shares, shares[0].readFrom(r)
+	if others != nil {
+		shares = append(shares, whole.narrowed(others))
+	}
+	return shares, nil
 }
 
 // readFrom makes the query one over the rollup's rows and, beside them, the source's for the other days.
@@ -127,8 +177,8 @@ func (q *sourceQuery) restRows(r *route) (string, error) {
 
 // fetchAll reads through a rollup if it can. Should anything fail in that, the source itself has the last word.
 func (q *sourceQuery) fetchAll(ctx context.Context, maxGroups int) (*gathering, error) {
-	if r, _ := q.route(); r != nil {
-		found, err := q.fetchThrough(ctx, r, maxGroups)
+	if shares, _ := q.divide(); shares != nil {
+		found, err := q.fetchShares(ctx, shares, maxGroups)
 		if err == nil || q.rows.model.Engine.IsOwn(ctx, err) && !errors.Is(err, engine.ErrMemory) {
 			return found, err
 		}
@@ -136,13 +186,9 @@ func (q *sourceQuery) fetchAll(ctx context.Context, maxGroups int) (*gathering, 
 	return q.fetchRaw(ctx, maxGroups)
 }
 
-func (q *sourceQuery) fetchThrough(ctx context.Context, r *route, maxGroups int) (*gathering, error) {
-	shares, err := q.divide(r)
-	if err != nil {
-		return nil, err
-	}
+func (q *sourceQuery) fetchShares(ctx context.Context, shares []share, maxGroups int) (*gathering, error) {
 	found, values := q.newGathering(maxGroups), make([]float64, len(q.totals))
-	found.rollup = r.rollup.Name
+	found.rollup = shares[0].route.rollup.Name
 	for _, s := range shares {
 		part, err := s.fetchRaw(ctx, maxGroups)
 		if err != nil {
@@ -152,10 +198,10 @@ func (q *sourceQuery) fetchThrough(ctx context.Context, r *route, maxGroups int)
 			for i := range values {
 				values[i] = math.NaN()
 			}
-			for i, index := range s.indexes {
+			for i, index := range s.totalsAt {
 				values[index] = own[i]
 			}
-			return found.add(cut, key, bucket, values)
+			return found.add(s.cutsAt[cut], key, bucket, values)
 		})
 		if err != nil {
 			return nil, err
@@ -164,32 +210,23 @@ func (q *sourceQuery) fetchThrough(ctx context.Context, r *route, maxGroups int)
 	return found, nil
 }
 
-// explain returns the query's statements: one, or two where a rollup has only some of its totals.
-func (q *sourceQuery) explain() []Statement {
-	r, passedOver := q.route()
-	if r == nil {
-		return []Statement{q.statement(passedOver)}
+// explain returns the statements that the query is read with.
+func (q *sourceQuery) explain() (statements []Statement) {
+	shares, reasons := q.divide()
+	if shares == nil {
+		return []Statement{q.statement(reasons)}
 	}
-	shares, err := q.divide(r)
-	if err != nil {
-		return []Statement{q.statement(append(passedOver, fmt.Sprintf("Rollup %s is not used: %s.", r.rollup.Name, Cause(err))))}
-	}
-	first := shares[0].statement(append([]string{r.describe()}, passedOver...))
-	if first.Rollup, first.SourceDays = r.rollup.Name, listRuns(r.rest); len(r.rest) == 0 {
-		first.Joins = []string{}
-	}
-	if len(shares) == 1 {
-		return []Statement{first}
-	}
-	var reasons []string
-	for _, t := range shares[1].totals {
-		why := "does not add up over days"
-		if t.merges() {
-			why = "is not current in rollup " + r.rollup.Name
+	for _, s := range shares {
+		statement := s.statement(s.reasons)
+		if r := s.route; r != nil {
+			statement.Rollup, statement.SourceDays, statement.Routing = r.rollup.Name, listRuns(r.rest), append([]string{r.describe()}, s.reasons...)
+			if len(r.rest) == 0 {
+				statement.Joins = []string{}
+			}
 		}
-		reasons = append(reasons, fmt.Sprintf("%s %s, so it comes from the source.", t.name, why))
+		statements = append(statements, statement)
 	}
-	return []Statement{first, shares[1].statement(reasons)}
+	return statements
 }
 
 func (r *route) describe() string {

@@ -38,6 +38,18 @@ type servedTotal struct {
 	column, filter string
 }
 
+// totals returns the places of the totals that it serves.
+func (r *route) totals() (places []int) {
+	for _, s := range r.served {
+		places = append(places, s.index)
+	}
+	return places
+}
+
+func notUsed(rollup *configs.Rollup, why string) string {
+	return fmt.Sprintf("Rollup %s is not used: %s.", rollup.Name, why)
+}
+
 type builtRollup struct {
 	*layout
 	state *ledger.State
@@ -71,8 +83,8 @@ func (m *Model) builtRollup(ctx context.Context, rollup *configs.Rollup, daily b
 	})
 }
 
-// route returns the best way through a rollup, or nil, and says why each of the others is not taken.
-func (q *sourceQuery) route() (best *route, passedOver []string) {
+// chooseRoute returns the best way through a rollup, or nil, and says why each of the others is not taken.
+func (q *sourceQuery) chooseRoute() (best *route, passedOver []string) {
 	m := q.rows.model
 	var routes []*route
 	for _, rollup := range m.rollupsOf(q.source) {
@@ -80,7 +92,7 @@ func (q *sourceQuery) route() (best *route, passedOver []string) {
 		if err == nil {
 			routes = append(routes, r)
 		} else {
-			passedOver = append(passedOver, fmt.Sprintf("Rollup %s is not used: %s.", rollup.Name, Cause(err)))
+			passedOver = append(passedOver, notUsed(rollup, Cause(err)))
 		}
 	}
 	if len(routes) == 0 {
@@ -90,12 +102,12 @@ func (q *sourceQuery) route() (best *route, passedOver []string) {
 		return cmp.Or(len(b.served)-len(a.served), cmp.Compare(a.rows, b.rows), a.stale-b.stale, len(a.keys)-len(b.keys))
 	})
 	for _, r := range routes {
-		why := fmt.Sprintf("it would read %s, against %d with %s", grid.Plural(r.rows, "row"), best.rows, best.rollup.Name)
+		why := fmt.Sprintf("it would read %s, and %s reads %s", grid.Plural(r.rows, "row"), best.rollup.Name, grid.Plural(best.rows, "row"))
 		if len(r.served) < len(best.served) {
 			why = "it has fewer of the aggregates than " + best.rollup.Name
 		}
 		if r != best {
-			passedOver = append(passedOver, fmt.Sprintf("Rollup %s is not used: %s.", r.rollup.Name, why))
+			passedOver = append(passedOver, notUsed(r.rollup, why))
 		}
 	}
 	return best, passedOver

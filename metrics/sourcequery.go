@@ -27,6 +27,8 @@ type sourceQuery struct {
 	totals         []total
 	dimensions     []string // SQL
 	dimensionNames []string
+	asked          []configs.Text // the filters behind where, as are picks
+	picks          []Pick
 	cuts           []*cut
 	ranges         []calendar.Range
 	rangeIndex     map[calendar.Range]int

@@ -120,6 +120,7 @@ func openWithCache(ctx context.Context, project *configs.Project, cacheDir strin
 		return nil, err
 	}
 	a := &App{model: metrics.NewModel(project, e, options.Now), options: options}
+	a.model.Heard = a.logUse
 	if options.NoRollups {
 		a.model = a.model.WithoutRollups()
 	}

@@ -33,6 +33,7 @@ func Check(ctx context.Context, dir string, options Options) (*Checkup, error) {
 		return nil, errors.Join(loadErr, err)
 	}
 	defer a.Close()
+	a.model.Heard = nil // nobody asked for its reports
 
 	c := &Checkup{Metrics: len(project.Metrics.All()), Experiments: len(project.Experiments.All()), Reports: len(project.Reports.All())}
 	faults := []error{loadErr}

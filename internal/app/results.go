@@ -69,7 +69,7 @@ func compute[T any](ctx context.Context, v *View, kind workKind, name string, re
 		return Computed[T]{}, err
 	}
 	project, options := v.Project, v.service.options // the work can outlast the request
-	options.Now = v.Now
+	options.Now, options.NoRollups = v.Now, v.NoRollups
 	run := func(ctx context.Context, f *flight) (any, error) {
 		options := options
 		options.opening, options.failing = f.noteInput, func() { f.unsound.Store(true) }
@@ -85,7 +85,7 @@ func compute[T any](ctx context.Context, v *View, kind workKind, name string, re
 		a.model.DimensionsOnly = true
 		return work(ctx, a)
 	}
-	f, err := v.service.results.get(ctx, v, kind, fmt.Sprint(v.scope, " ", name, " ", string(text)), run)
+	f, err := v.service.results.get(ctx, v, kind, fmt.Sprint(v.scope, " ", v.NoRollups, " ", name, " ", string(text)), run)
 	if err != nil {
 		return Computed[T]{}, err
 	}

@@ -126,6 +126,8 @@ type View struct {
 	Refreshed time.Time
 	// ComputedAt is when the oldest of the results that the view has given was begun.
 	ComputedAt time.Time
+	// NoRollups has results worked out from the sources themselves.
+	NoRollups bool
 	// Patience, if set, is how long a use case waits before it gives a *Pending and leaves the work running.
 	Patience time.Duration
 

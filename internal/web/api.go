@@ -206,8 +206,9 @@ func reportEndpoints() []endpoint {
 			return reportList{listed(found)}, err
 		}),
 		get("/reports/:name", "getReport", "A report", asOf(func(r *request, day *calendar.Date) (*reports.Report, error) {
+			r.view.NoRollups = r.Query("no_rollups") == "true"
 			return valueOf(r.view.Report(r.ctx, r.Param("name"), day))
-		}), asOfParameter),
+		}), asOfParameter, parameter{"no_rollups", "boolean", "With true, read the sources themselves"}),
 		lineageEndpoint("report", "getReportLineage"),
 	}
 }
