@@ -103,6 +103,9 @@ func (q *sourceQuery) chooseRoute() (best *route, passedOver []string) {
 	})
 	for _, r := range routes {
 		why := fmt.Sprintf("it would read %s, and %s reads %s", grid.Plural(r.rows, "row"), best.rollup.Name, grid.Plural(best.rows, "row"))
+		if r.rows == best.rows {
+			why = best.rollup.Name + " is no larger"
+		}
 		if len(r.served) < len(best.served) {
 			why = "it has fewer of the aggregates than " + best.rollup.Name
 		}
@@ -117,6 +120,8 @@ func (q *sourceQuery) routeThrough(rollup *configs.Rollup) (_ *route, err error)
 	switch {
 	case q.rows.model.noRollups:
 		return nil, unfit("the source itself was asked for")
+	case q.rows.sample != nil:
+		return nil, unfit("a sample is drawn from the source itself")
 	case !slices.ContainsFunc(q.totals, total.merges):
 		return nil, unfit("distinct counts and percentiles do not add up over days")
 	}
