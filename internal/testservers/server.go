@@ -34,7 +34,7 @@ const supervisor = `signal=$1; shift; exec 3<&0
 (read -r _ <&3; kill -s "$signal" $program) &
 wait $program; kill $!; rm -rf "$PWD"`
 
-const startLimit = 5 * time.Minute
+const startLimit = 10 * time.Minute
 
 // launch runs a command in dir, which it takes over. A nil user is the process's own.
 func launch(dir string, user *syscall.Credential, signal string, command ...string) (s *Server, err error) {

@@ -43,6 +43,7 @@ type Cluster struct {
 // StartCluster starts both nodes.
 func StartCluster(options TrinoOptions) (c *Cluster, err error) {
 	c = &Cluster{options: options}
+	options.Heavy = false // it sees no rows
 	if c.Coordinator, err = launchTrino(options, nil, "node-scheduler.include-coordinator=false"); err != nil {
 		return nil, err
 	}
