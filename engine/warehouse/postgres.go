@@ -76,7 +76,8 @@ func postgresSettings(a *address) string {
 		{"standard_conforming_strings", "on"},
 		{"extra_float_digits", "3"},
 		{"transform_null_equals", "off"},
-		{"jit", "off"}, // compiling hundreds of aggregates takes longer than running them
+		{"jit", "off"},             // compiling hundreds of aggregates takes longer than running them
+		{"enable_nestloop", "off"}, // it takes filters on expressions to leave one row, and would then join in quadratic time
 	}
 	for _, name := range a.given("search_path", "work_mem") {
 		settings = append(settings, [2]string{name, a.options[name]})
