@@ -29,6 +29,7 @@ type Source struct {
 	Changes     Changes
 	// SampleBy is the subject or column whose rows a sample keeps or drops together.
 	SampleBy Text
+	Checks   *Checks // nil with none
 	// Access lists the groups that may see the source through a server. With none, everybody may.
 	Access []string
 
@@ -107,7 +108,8 @@ type Metric struct {
 	Where         Text
 	Format        string // a spreadsheet number format
 	LowerIsBetter bool
-	Target        Text // another metric
+	Target        Text   // another metric
+	Watch         *Watch // nil unless anomalies are looked for
 }
 
 // Conversion is the share of subjects with one metric's event who go on to another's.

@@ -16,6 +16,10 @@ sources:
     subjects: {guest: guest_id, host: host_id, listing: listing_id}
     sample_by: guest            # a sample keeps or drops all of a guest's rows
     dimensions: {channel: channel, platform: platform, long_stay: nights >= 7}
+    checks:                     # while one fails, nothing that rests on this source is delivered
+      rows: usual
+      not_null: [guest_id, amount]
+      unique: [booking_id]
   searches:
     description: One row for each search
     owner: Search data team
@@ -68,6 +72,9 @@ metrics:
     owner: Search team
     source: searches
     agg: count
+    watch:                      # `noctua anomalies` shows its unusual days
+      by: [platform, guest.country]
+      alerts: []                # to be told, write [{email: you@example.com}]
   bookings:
     label: Bookings
     description: Bookings made, including those cancelled later

@@ -79,6 +79,7 @@ func parse(dir string, snapshot Snapshot, restoring bool) (*Project, error) {
 	l.collect(main)
 	// Each kind refers only to itself and to those before it.
 	l.readSettings()
+	l.readOwners()
 	l.eachDefinition("sources", readSource)
 	l.readMetrics()
 	l.readKeyMetrics()
@@ -96,6 +97,7 @@ type loader struct {
 	visited   map[string]bool        // files, by identity
 	unread    map[string]bool        // top-level keys of which a part could not be read
 	writers   map[string]*Definition // by the file that each is delivered to
+	owners    map[string][]Delivery  // where each hears of anomalies, by folded name
 
 	problems    Problems
 	reported    map[faultKey]bool
@@ -109,7 +111,7 @@ type faultKey struct {
 }
 
 var (
-	settingKeys = []string{"timezone", "calendar", "engine", "scratch", "cache_for", "holdout", "key_metrics", "server"}
+	settingKeys = []string{"timezone", "calendar", "engine", "scratch", "cache_for", "holdout", "key_metrics", "owners", "server"}
 	sectionKeys = []string{"sources", "metrics", "experiments", "reports", "rollups"}
 	topKeys     = slices.Concat(settingKeys, []string{"include"}, sectionKeys)
 )

@@ -10,7 +10,7 @@ import (
 )
 
 var metricKeys = definitionKeys("source", "agg", "of", "percentile", "estimate", "over_time", "formula", "window", "conversion",
-	"where", "format", "better", "target", "label")
+	"where", "format", "better", "target", "label", "watch")
 
 func (l *loader) readMetrics() {
 	subjects := l.subjectNames()
@@ -44,6 +44,7 @@ func (m *Metric) read(f fields, subjects []string) {
 	m.Format = f.get("format").text().Value
 	m.LowerIsBetter = f.get("better").keyword("direction", "higher", "lower").Value == "lower"
 	m.Target = f.get("target").text()
+	m.Watch = f.get("watch").watch()
 
 	kind := f.oneOf("a metric is one of: `agg` over a `source`, a `formula` over metrics, or a `conversion`", "agg", "formula", "conversion")
 	switch kind {

@@ -13,7 +13,7 @@ import (
 
 var (
 	sourceKeys = definitionKeys("file", "table", "sql", "time", "partition", "grain", "subjects", "describes", "valid", "links",
-		"dimensions", "assignments", "complete", "changes", "sample_by", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
+		"dimensions", "assignments", "complete", "checks", "changes", "sample_by", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
 	dimensionKeys = definitionKeys("expr")
 	rollupKeys    = definitionKeys("source", "dimensions")
 )
@@ -63,6 +63,7 @@ func readSource(entry value) {
 		}
 	}
 	f.get("dimensions").readDimensions(&s.Dimensions)
+	s.Checks = f.get("checks").checks(s)
 }
 
 // path reads a path on this machine, and returns it made absolute and as written.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/noctua-metrics/noctua/internal/monitor"
 	"github.com/noctua-metrics/noctua/internal/rollup"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
@@ -19,6 +20,8 @@ type Checkup struct {
 	Experiments int
 	Reports     int
 	Warnings    []string
+	// Findings are those of the sources' data checks.
+	Findings []monitor.Finding
 }
 
 // Check validates the definitions, and holds all that are sound against the data. The error has
@@ -42,7 +45,7 @@ func Check(ctx context.Context, dir string, options Options) (*Checkup, error) {
 	for _, source := range c.Sources {
 		c.warn(source.Notes...)
 	}
-	faults = append(faults, a.checkExperiments(ctx, c))
+	faults = append(faults, a.checkData(ctx, c), a.checkWatches(ctx, c), a.checkExperiments(ctx, c))
 	for _, report := range project.Reports.All() {
 		built, err := reports.Build(ctx, a.model, report, nil)
 		if faults = append(faults, err); err == nil && report.Schedule.IsSet() {

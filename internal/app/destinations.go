@@ -120,6 +120,11 @@ func CheckDeliveries(ctx context.Context, dir string, options Options) (sound []
 		for _, e := range project.Experiments.All() {
 			check(store.Job{Kind: experimentJob, Name: e.Name}, e.Publishing)
 		}
+		for _, m := range project.Metrics.All() {
+			if m.Watch != nil {
+				check(store.Job{Kind: "metric", Name: m.Name}, configs.Publishing{Alerts: m.Watch.Alerts})
+			}
+		}
 		return nil
 	})
 	return sound, errors.Join(append(faults, err)...)

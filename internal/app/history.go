@@ -100,7 +100,7 @@ func Published(ctx context.Context, dir string, id int64, name string, on *calen
 }
 
 var statusTones = map[store.Status]grid.Tone{
-	store.Published: grid.Good, store.Failed: grid.Bad, store.Waiting: grid.Caution, store.Retrying: grid.Caution, store.Superseded: grid.Muted, store.Cancelled: grid.Muted,
+	store.Published: grid.Good, store.Failed: grid.Bad, store.Waiting: grid.Caution, store.Held: grid.Bad, store.Retrying: grid.Caution, store.Superseded: grid.Muted, store.Cancelled: grid.Muted,
 }
 
 func textGrid(title string, headers ...string) *grid.Grid {

@@ -53,7 +53,7 @@ const (
 )
 
 // Statuses are those that a run can have.
-var Statuses = []store.Status{store.Pending, store.Waiting, store.Retrying, store.Published, store.Superseded, store.Failed, store.Cancelled}
+var Statuses = []store.Status{store.Pending, store.Waiting, store.Held, store.Retrying, store.Published, store.Superseded, store.Failed, store.Cancelled}
 
 // publisher returns one that reads no data.
 func (v *View) publisher() *publisher {
@@ -192,12 +192,12 @@ func (v *View) Awaited(ctx context.Context, run Run) ([]SourceStatus, error) {
 	return v.Sources(ctx, names...)
 }
 
-// TroubledRuns returns the runs that are waiting or retrying, or have failed with nothing published since: of
+// TroubledRuns returns the runs that are waiting, held or retrying, or have failed with nothing published since: of
 // each job, the newest with each status.
 func (v *View) TroubledRuns(ctx context.Context) ([]Run, error) {
 	runs := []Run{}
 	for _, job := range v.publisher().scheduler().Jobs {
-		for _, status := range []store.Status{store.Failed, store.Retrying, store.Waiting} {
+		for _, status := range []store.Status{store.Failed, store.Retrying, store.Held, store.Waiting} {
 			found, err := v.service.store.Find(ctx, store.Search{Jobs: []store.Job{job.Job}, Status: status, Troubled: true, Limit: 1})
 			if err != nil {
 				return nil, err

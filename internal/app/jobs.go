@@ -74,6 +74,9 @@ func (p *publisher) job(kind string, definition *configs.Definition, publishing 
 		AsOf:  func(day calendar.Date) calendar.Date { return day - 1 },
 		Lacks: func(ctx context.Context, asOf calendar.Date) (string, error) { return p.lacks(ctx, name, asOf) },
 	}
+	job.FailedChecks = func(ctx context.Context, asOf calendar.Date) ([]string, error) {
+		return p.failedChecks(ctx, name, asOf)
+	}
 	job.Destinations = func(asOf calendar.Date) (destinations []schedule.Destination) {
 		for _, delivery := range publishing.Deliver {
 			destinations = append(destinations, p.destination(name, delivery, asOf).Destination)

@@ -9,6 +9,7 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
+	"github.com/noctua-metrics/noctua/internal/monitor"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
 )
@@ -17,7 +18,10 @@ import (
 type MetricOverview struct {
 	metrics.Entry
 	// HasDays is false for a metric with no time, which has no periods.
-	HasDays       bool   `json:"has_days"`
+	HasDays bool `json:"has_days"`
+	// HasBands is set where it has daily values to look for anomalies in, and Watched where its owner is told of them.
+	HasBands      bool   `json:"has_bands"`
+	Watched       bool   `json:"watched"`
 	LowerIsBetter bool   `json:"lower_is_better"`
 	Target        string `json:"target,omitempty"`
 	DefinedAt     string `json:"defined_at"`
@@ -67,6 +71,7 @@ func (v *View) MetricOverview(name string) (*MetricOverview, error) {
 		HasDays: metric.HasDays(), LowerIsBetter: metric.LowerIsBetter, Target: metric.Target.Value, DefinedAt: metric.At.String(),
 		Parts: []string{}, Dependents: []string{}, Experiments: []MetricUse{}, Reports: []MetricUse{},
 	}
+	o.HasBands, o.Watched = monitor.CanJudge(metric) == nil, metric.Watch != nil
 	o.Entry, _ = describeMetric(model, metric.Metric)
 	if c := metric.Conversion; c != nil {
 		o.ConvertsWithin, o.ConvertsAfter = windowInWords(c.Within), windowInWords(c.After)

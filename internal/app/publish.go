@@ -45,7 +45,7 @@ func RunDue(ctx context.Context, dir string, options Options) error {
 	return withStore(ctx, dir, func(s *store.Store) error {
 		_, err := tick(ctx, dir, s, options, true)
 		if project, _ := definitions(ctx, dir, s); project != nil && ctx.Err() == nil { // tick has told of their faults
-			err = errors.Join(err, lookAtSources(ctx, project, s, options))
+			err = errors.Join(err, lookAtSources(ctx, project, s, options), watchMetrics(ctx, project, s, options))
 		}
 		return err
 	})
@@ -59,18 +59,12 @@ func (s *Service) RunSchedules(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { s.watchSources(ctx) })
+	watching.Go(func() { s.watchMetrics(ctx) })
 	options := s.options
 	options.Log.Info("running the schedules", "project", s.dir)
 	for logged := map[string]bool{}; ; {
 		next, err := tick(ctx, s.dir, s.store, options, false)
-		// A fault that lasts is logged when it begins.
-		current := map[string]bool{}
-		for _, fault := range Faults(err) {
-			if current[fault] = true; !logged[fault] && ctx.Err() == nil {
-				options.Log.Error(fault)
-			}
-		}
-		logged = current
+		logged = s.logNew(ctx, err, logged)
 		pause := pollTime
 		if !next.IsZero() {
 			pause = max(min(pause, next.Sub(options.Clock())), pollTime/50)
@@ -81,6 +75,17 @@ func (s *Service) RunSchedules(ctx context.Context) {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// logNew logs the faults that were not there the last time, and returns all.
+func (s *Service) logNew(ctx context.Context, err error, logged map[string]bool) map[string]bool {
+	current := map[string]bool{}
+	for _, fault := range Faults(err) {
+		if current[fault] = true; !logged[fault] && ctx.Err() == nil {
+			s.options.Log.Error(fault)
+		}
+	}
+	return current
 }
 
 // tick loads the project afresh and runs what is due. It returns the time of the next slot.

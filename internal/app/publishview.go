@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -103,10 +105,16 @@ type DeliveryPlan struct {
 	store.Job
 	AsOf         calendar.Date     `json:"as_of"`
 	Destinations []PlannedDelivery `json:"destinations"`
-	// NeedsForce is set where a destination shows a later day.
-	NeedsForce bool `json:"needs_force"`
+	// NeedsForce is set where a destination shows a later day, or a check fails.
+	NeedsForce   bool     `json:"needs_force"`
+	FailedChecks []string `json:"failed_checks"`
 	// Incomplete names the sources that have not loaded through the day.
 	Incomplete []string `json:"incomplete"`
+}
+
+// Replaces reports whether a destination shows a later day.
+func (p *DeliveryPlan) Replaces() bool {
+	return slices.ContainsFunc(p.Destinations, func(d PlannedDelivery) bool { return d.Showing != nil && *d.Showing > p.AsOf })
 }
 
 // PlannedDelivery is a destination, and the as-of day that it shows.
@@ -144,8 +152,11 @@ func (v *View) PlanDelivery(ctx context.Context, name store.Job, asOf *calendar.
 			return nil, err
 		}
 		plan.Destinations = append(plan.Destinations, PlannedDelivery{destination.Name, showing})
-		plan.NeedsForce = plan.NeedsForce || showing != nil && *showing > plan.AsOf
 	}
+	if plan.FailedChecks, err = v.failedChecks(ctx, job.Job, plan.AsOf); err != nil {
+		return nil, err
+	}
+	plan.NeedsForce = plan.Replaces() || len(plan.FailedChecks) > 0
 	plan.Incomplete, err = v.lacking(ctx, job.Job, plan.AsOf)
 	return plan, err
 }
@@ -179,7 +190,7 @@ type Delivery struct {
 	store.Job
 	// AsOf is by default the last complete day.
 	AsOf *calendar.Date `json:"as_of,omitempty"`
-	// Force lets it replace a later day's edition.
+	// Force lets it replace a later day's edition, and go despite failed checks.
 	Force bool `json:"force,omitempty"`
 	// Key is any text of the caller's. Requests for one job and day that share it deliver once, and return the same run.
 	Key string `json:"key,omitempty"`
@@ -203,6 +214,9 @@ func (v *View) Deliver(ctx context.Context, delivery Delivery) (Run, error) {
 		run, err := p.scheduler().Deliver(ctx, job, schedule.Request{AsOf: plan.AsOf, Result: outcome.Result, Force: delivery.Force, Token: token})
 		if older, ok := errors.AsType[*schedule.OlderError](err); ok {
 			return 0, Errorf(Conflict, "%s already has the edition as of %s; force the delivery to replace it with that of %s", older.Destination, older.Showing, older.AsOf)
+		}
+		if held, ok := errors.AsType[*schedule.HeldError](err); ok {
+			return 0, Errorf(Conflict, "%s\nMend the data, or force the delivery.", strings.Join(v.knowable(held.Failures), "\n"))
 		}
 		if run == nil {
 			return 0, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/grid"
+	"github.com/noctua-metrics/noctua/internal/monitor"
 )
 
 func (in *invocation) checkCommand() *cobra.Command {
@@ -54,6 +55,9 @@ func checkupDocument(c *app.Checkup) *grid.Document {
 	}
 	if len(sources.Rows) > 0 {
 		d.Grids = append(d.Grids, sources)
+	}
+	if len(c.Findings) > 0 {
+		d.Grids = append(d.Grids, monitor.FindingsGrid(c.Findings))
 	}
 	return d
 }

@@ -16,7 +16,7 @@ type deliverFlags struct{ deliver, force bool }
 func addDeliverFlags(flags *pflag.FlagSet) *deliverFlags {
 	f := &deliverFlags{}
 	flags.BoolVar(&f.deliver, "deliver", false, "also publish it to its destinations now")
-	flags.BoolVar(&f.force, "force", false, "with --deliver: replace a later day's")
+	flags.BoolVar(&f.force, "force", false, "with --deliver: replace a later day's, or go despite failed checks")
 	return f
 }
 

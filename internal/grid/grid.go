@@ -89,6 +89,13 @@ type Chart struct {
 	Series     []Series
 	// Partial lists the columns whose periods the data cover only in part.
 	Partial []int `json:",omitempty"`
+	Band    *Band `json:",omitempty"`
+}
+
+// Band is the area between two rows, behind a wide chart's line. The line's cells that have a tone are marked.
+type Band struct {
+	Name      string
+	Low, High int
 }
 
 // Series is one line of a chart. A Muted one is background, such as the year before.

@@ -23,6 +23,7 @@ type wideView struct {
 	Lines, Legend []wideLine
 	Hovers        []wideHover
 	HasPartial    bool
+	Band          *wideBand
 }
 
 type wideLabel struct {
@@ -60,15 +61,22 @@ func WideChart(g *grid.Grid, chart grid.Chart) (template.HTML, error) {
 		for _, column := range chart.Partial {
 			partial[column-chart.First] = true
 		}
-		v.draw(p, g.Columns[chart.First:chart.End], partial)
+		var edges [2][]grid.Cell
+		if chart.Band != nil {
+			edges = [2][]grid.Cell{g.Rows[chart.Band.Low].Cells[chart.First:chart.End], g.Rows[chart.Band.High].Cells[chart.First:chart.End]}
+			p.makeRoom(edges)
+		}
+		if x, y := v.draw(p, g.Columns[chart.First:chart.End], partial); chart.Band != nil {
+			v.drawBand(chart.Band.Name, edges, p.lines[0].cells, x, y)
+		}
 	}
 	return fragment("wide chart", v)
 }
 
-func (v *wideView) draw(p plot, columns []grid.Column, partial []bool) {
+func (v *wideView) draw(p plot, columns []grid.Column, partial []bool) (x func(int) float64, y func(float64) float64) {
 	low, high, band := p.ticks[0], p.ticks[len(p.ticks)-1], 100/float64(len(p.labels))
-	x := func(i int) float64 { return tenths(100*(float64(i)+0.5)*band) / 100 }
-	y := func(value float64) float64 { return tenths(100*100*(high-value)/(high-low)) / 100 }
+	x = func(i int) float64 { return tenths(100*(float64(i)+0.5)*band) / 100 }
+	y = func(value float64) float64 { return tenths(100*100*(high-value)/(high-low)) / 100 }
 	for _, tick := range p.ticks {
 		v.Ticks = append(v.Ticks, chartLabel{y(tick), shortLabel(p.tickFormat.Apply(tick)), tick == 0})
 	}
@@ -115,4 +123,5 @@ func (v *wideView) draw(p plot, columns []grid.Column, partial []bool) {
 			v.Legend = append(v.Legend, wideLine{Name: line.Name, Class: "series earlier"})
 		}
 	}
+	return x, y
 }

@@ -14,7 +14,7 @@ import (
 type Request struct {
 	AsOf   calendar.Date
 	Result store.Result
-	// Force lets it replace a later day's.
+	// Force lets it replace a later day's, and go despite failed checks.
 	Force bool
 	// Token, if set, makes a repeat of the request give the first one's run, and send nothing.
 	Token string
@@ -42,6 +42,11 @@ func (s *Scheduler) Deliver(ctx context.Context, job *Job, request Request) (*st
 	}
 	if earlier, err := s.Store.RunWithToken(ctx, request.Token); earlier != nil || err != nil {
 		return earlier, err
+	}
+	if !request.Force {
+		if failures, err := job.failures(ctx, request.AsOf); failures != "" || err != nil {
+			return nil, cmp.Or[error](err, &HeldError{job.Name, failures})
+		}
 	}
 	for _, destination := range job.Destinations(request.AsOf) {
 		showing, err := s.Store.Showing(ctx, job.Job, destination.Name)
@@ -72,7 +77,7 @@ func (j *Job) CanRetry(r *store.Run) bool {
 	if !r.Scheduled {
 		return r.Status == store.Failed && r.HasResult && len(j.Destinations(r.AsOf)) > 0
 	}
-	return j.Slots != nil && (r.Status == store.Failed || r.Status == store.Retrying || r.Status == store.Waiting)
+	return j.Slots != nil && (r.Status == store.Failed || r.Status == store.Retrying || r.Status == store.Waiting || r.Status == store.Held)
 }
 
 // Retry tries a run again now, unless it has had other than the given tries, so that a repeated request

@@ -25,7 +25,9 @@ type Job struct {
 	Deadline time.Duration
 	Hash     string
 	// Lacks says which of the job's sources are not complete through a day, and is "" if all are.
-	Lacks        func(context.Context, calendar.Date) (string, error)
+	Lacks func(context.Context, calendar.Date) (string, error)
+	// FailedChecks, if set, says which checks of the job's sources fail on the days that an edition would bring.
+	FailedChecks func(ctx context.Context, asOf calendar.Date) ([]string, error)
 	Destinations func(asOf calendar.Date) []Destination
 	Alerters     []Alerter
 }

@@ -72,9 +72,11 @@ func (t *task) prepare(ctx context.Context) (bool, error) {
 	if t.run.HasResult {
 		return false, nil
 	}
-	var lacks string
+	var lacks, failures string
 	err := shielded(func() (err error) {
-		lacks, err = t.job.Lacks(ctx, t.run.AsOf)
+		if lacks, err = t.job.Lacks(ctx, t.run.AsOf); lacks == "" && err == nil {
+			failures, err = t.job.failures(ctx, t.run.AsOf)
+		}
 		return err
 	})
 	switch {
@@ -83,6 +85,8 @@ func (t *task) prepare(ctx context.Context) (bool, error) {
 		return false, t.record(ctx, Outcome{Err: err})
 	case lacks != "":
 		return false, t.wait(ctx, lacks)
+	case failures != "":
+		return false, t.hold(ctx, failures)
 	}
 	return true, nil
 }
@@ -93,14 +97,18 @@ func (t *task) wait(ctx context.Context, lacks string) error {
 	}
 	t.run.DefinitionHash = t.job.Hash
 	t.run.Status, t.run.Error, t.run.NextTry.Time = store.Waiting, lacks, t.Now().Add(max(firstPause, t.WaitPause))
-	switch late := t.Now().Sub(t.run.Slot.Time); {
-	case late >= maxWait && t.Now().Sub(t.run.Created.Time) >= maxRetrying:
+	switch {
+	case t.hasWaitedEnough():
 		t.fail()
 		return t.trouble(ctx, "abandoned", "It was given up, because its data never came: "+lacks)
-	case late >= t.job.Deadline:
+	case t.Now().Sub(t.run.Slot.Time) >= t.job.Deadline:
 		return t.trouble(ctx, "late", "It is late, and will be published once its data are complete: "+lacks)
 	}
 	return t.Store.Update(ctx, t.run)
+}
+
+func (t *task) hasWaitedEnough() bool {
+	return t.Now().Sub(t.run.Slot.Time) >= maxWait && t.Now().Sub(t.run.Created.Time) >= maxRetrying
 }
 
 func (t *task) fail() {

@@ -23,6 +23,7 @@ type Status string
 const (
 	Pending    Status = "pending"
 	Waiting    Status = "waiting" // for a source to be complete
+	Held       Status = "held"    // by a failed check of a source
 	Retrying   Status = "retrying"
 	Published  Status = "published"
 	Superseded Status = "superseded" // by a later slot
@@ -31,7 +32,7 @@ const (
 )
 
 // IsEnd reports whether nothing more will happen.
-func (s Status) IsEnd() bool { return s != Pending && s != Waiting && s != Retrying }
+func (s Status) IsEnd() bool { return s != Pending && s != Waiting && s != Held && s != Retrying }
 
 // Run is one slot of a schedule, or one delivery that somebody asked for.
 type Run struct {

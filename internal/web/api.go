@@ -21,7 +21,7 @@ const healthPath = "/-/healthy"
 func (s *server) routeAPI(router gin.IRouter) {
 	var all []endpoint
 	document := sync.OnceValue(func() any { return openAPI(all) })
-	all = slices.Concat(metricEndpoints(), experimentEndpoints(), reportEndpoints(), runEndpoints(), []endpoint{
+	all = slices.Concat(metricEndpoints(), experimentEndpoints(), reportEndpoints(), runEndpoints(), monitoringEndpoints(), []endpoint{
 		get("/openapi.json", "getOpenAPI", "This document", func(*request) (any, error) { return document(), nil }),
 		{method: http.MethodPost, path: ofrepFlags + "/:key", id: "evaluateFlag", summary: "OFREP: assign a subject, and log its exposure",
 			body: reflect.TypeFor[evaluationRequest](), answer: reflect.TypeFor[evaluation](), handler: evaluateFlag},

@@ -158,6 +158,8 @@ func TestOpenAPIDocumentIsTrue(t *testing.T) {
 		{200, "/metrics/refunds", "", "lower_is_better", "true"},
 		{200, "/metrics/per_refund/report?by=shop&as_of=2027-01-09", "", "as_of", "2027-01-09"},
 		{200, "/metrics/revenue/lineage", "", "sources.0", "orders"},
+		{200, "/metrics/orders/anomalies?by=shop&to=2027-01-09", "", "through", "2027-01-09"},
+		{200, "/checks", "", "checks.#", "0"},
 		{200, "/key-metrics", "", "metrics.0.metric", "revenue"},
 		{200, "/explore", "{" + exploration + "}", "group_count", "3"},
 		{200, "/explore", `{"metrics": ["sold"], "grain": "none"}`, "total.rows.0.sold", "15.5"},

@@ -20,6 +20,7 @@ func (s *server) routeMetrics(router gin.IRouter) {
 	router.GET("/metrics/:name", s.page(metricPage))
 	router.GET("/metrics/:name/figures", s.page(metricFigures))
 	router.GET("/metrics/:name/cut", s.page(metricCut))
+	router.GET("/metrics/:name/anomalies", s.page(metricAnomalies))
 }
 
 type metricsView struct {

@@ -16,6 +16,7 @@ import (
 
 func (s *server) routeRuns(router gin.IRouter) {
 	router.GET("/runs", s.page(runsPage))
+	router.GET("/checks", s.page(checksPage))
 	router.GET("/runs/:id", s.page(runPage))
 	router.GET("/runs/:id/awaited", s.page(awaitedPage))
 	router.GET("/runs/:id/edition", s.page(editionPage))
@@ -52,12 +53,13 @@ func (v runView) Took() string { return fmt.Sprintf("%.1f s", float64(v.ComputeM
 
 type runsView struct {
 	wallClock
-	Search   app.RunSearch
-	Runs     []runView
-	Next     []app.Upcoming
-	Older    string
-	Names    []string
-	Statuses []store.Status
+	Search    app.RunSearch
+	Runs      []runView
+	Next      []app.Upcoming
+	Older     string
+	Names     []string
+	Statuses  []store.Status
+	HasChecks bool
 }
 
 func (v runsView) IsNarrowed() bool { return v.Search != app.RunSearch{} }
@@ -81,7 +83,7 @@ func runsPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	v := runsView{wallClock: r.clock(), Search: search, Runs: r.runViews(list.Runs), Next: list.Next, Statuses: app.Statuses}
+	v := runsView{wallClock: r.clock(), Search: search, Runs: r.runViews(list.Runs), Next: list.Next, Statuses: app.Statuses, HasChecks: r.view.HasChecks()}
 	v.Names = grid.AppendNew(r.view.Project.Reports.Names(), r.view.Project.Experiments.Names()...)
 	if at := slices.IndexFunc(v.Names, func(name string) bool { return strings.EqualFold(name, search.Name) }); at >= 0 {
 		v.Search.Name = v.Names[at]
