@@ -33,8 +33,8 @@ func (in Inspection) scope(r *Rows) (day, where string, clock engine.Clock, err 
 	if in.Days == AllTime {
 		return fmt.Sprintf("CAST(%d AS BIGINT)", NoDay), "true", clock, nil
 	}
-	if clock, err = r.Clock(); err != nil {
-		return "", "", clock, err
+	if clock, err = r.Clock(); err != nil || in.Days.Days() <= 0 {
+		return "CAST(0 AS BIGINT)", "false", clock, err
 	}
 	zone := in.Model.Project.Timezone
 	return "CAST(" + clock.Day(in.Days, zone) + " AS BIGINT)", clock.Within(in.Days, zone), clock, nil
@@ -57,8 +57,8 @@ func (in Inspection) Fillings(ctx context.Context, columns []configs.Text) (map[
 			return nil, err
 		}
 		items = append(items, "count(CASE WHEN "+present+" THEN 1 END)")
-		if in.Days != AllTime && engine.FoldName(column.Value) == engine.FoldName(in.Source.Time.Value) {
-			where = "(" + where + " OR " + clock.SQL + " IS NULL)"
+		if in.Days != AllTime && in.Days.Days() > 0 && engine.FoldName(column.Value) == engine.FoldName(in.Source.Time.Value) {
+			where = And(clock.Around([]calendar.Range{in.Days}, in.Model.Project.Timezone), "("+where+" OR "+clock.SQL+" IS NULL)")
 		}
 	}
 	from, err := r.From()

@@ -2,7 +2,7 @@ package cli_test
 
 import (
 	"fmt"
-	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,10 +68,11 @@ reports:
 // sell writes some days of sales in 40 shops, each scaled by what change says.
 func (o *office) sell(days int, change func(day, shop int) float64) *office {
 	var rows strings.Builder
+	noise := rand.New(rand.NewPCG(1, 2))
 	rows.WriteString("day,shop,amount\n")
 	for day := range days {
 		for shop := range 40 {
-			fmt.Fprintf(&rows, "%s,s%d,%.2f\n", firstDay+calendar.Date(day), shop, (1000+100*float64(day%7)+30*math.Sin(float64(day*day*(shop+1))))*change(day, shop))
+			fmt.Fprintf(&rows, "%s,s%d,%.2f\n", firstDay+calendar.Date(day), shop, (1000+100*float64(day%7)+30*noise.NormFloat64())*change(day, shop))
 		}
 	}
 	o.write("orders.csv", rows.String())

@@ -108,7 +108,7 @@ func Detect(ctx context.Context, model *metrics.Model, request Request) (*Anomal
 	if request.By != nil {
 		watch.By = request.By
 	}
-	shown, err := d.shownDays(request)
+	shown, read, err := d.days(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -120,8 +120,7 @@ func Detect(ctx context.Context, model *metrics.Model, request Request) (*Anomal
 		a.Notes = append(a.Notes, "None of these days is complete, so none is judged.")
 		return a, nil
 	}
-	// Any range that ends on one day and is no longer than the default reads the same history, and so has the same bands.
-	first := max(min(shown.From, shown.To+1-ShownDays)-band.Memory, d.complete.From)
+	first := read.From
 	var days []calendar.Date
 	for day := first; day <= shown.To; day++ {
 		days = append(days, day)
@@ -146,21 +145,23 @@ func Detect(ctx context.Context, model *metrics.Model, request Request) (*Anomal
 	return a, nil
 }
 
-func (d *daily) shownDays(request Request) (calendar.Range, error) {
-	shown := d.complete
-	if request.To != nil {
+// days returns those to show, and those to read for that.
+func (d *daily) days(ctx context.Context, request Request) (shown, read calendar.Range, err error) {
+	if request.From != nil && request.To != nil && *request.From > *request.To {
+		return shown, read, &configs.Problem{Message: fmt.Sprintf("the range starts on %s, after it ends on %s", request.From, request.To)}
+	}
+	if shown.To = d.last; request.To != nil {
 		shown.To = min(shown.To, *request.To)
 	}
 	if shown.From = shown.To + 1 - ShownDays; request.From != nil {
 		shown.From = *request.From
 	}
-	switch shown.From = max(shown.From, d.complete.From); {
-	case request.From != nil && request.To != nil && *request.From > *request.To:
-		return shown, &configs.Problem{Message: fmt.Sprintf("the range starts on %s, after it ends on %s", request.From, request.To)}
-	case shown.Days() > MaxShownDays:
-		return shown, &configs.Problem{Message: fmt.Sprintf("%s has more than %s", shown, grid.Plural(MaxShownDays, "day")), Hint: "ask for a shorter range"}
+	// Ranges that end on one day and are no longer than the default read the same history, and so have the same bands.
+	read, err = d.cover(ctx, calendar.Range{From: min(shown.From, shown.To+1-ShownDays) - band.Memory, To: shown.To})
+	if shown = shown.Intersection(read); err == nil && shown.Days() > MaxShownDays {
+		err = &configs.Problem{Message: fmt.Sprintf("%s has more than %s", shown, grid.Plural(MaxShownDays, "day")), Hint: "ask for a shorter range"}
 	}
-	return shown, nil
+	return shown, read, err
 }
 
 func (a *Anomalies) judge(d *daily, series []*metrics.Series, minChange float64) {

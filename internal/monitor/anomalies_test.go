@@ -95,6 +95,10 @@ func TestIncidents(t *testing.T) {
 	if a, _ = detect(t, model, "returning"); a.Through.String() != "2027-01-10" {
 		t.Errorf("a conversion with open windows was judged, through %s", a.Through)
 	}
+	early := Request{Metric: configs.Text{Value: "orders"}, To: new(calendar.NewDate(2020, 1, 1))}
+	if a, err := Detect(t.Context(), model, early); err != nil || a.Through != nil {
+		t.Errorf("days before the data: %+v, %v", a, err)
+	}
 	if _, err := Detect(t.Context(), model, Request{Metric: configs.Text{Value: "planned"}}); err == nil || !strings.Contains(err.Error(), "its source is by month") {
 		t.Errorf("a monthly plan: %v", err)
 	}

@@ -68,9 +68,9 @@ type checker struct {
 	metrics.Inspection
 	*configs.Checks
 	ctx context.Context
-	// loaded is the source's complete days.
-	loaded   calendar.Range
-	findings []Finding
+	// historyFrom is the first day that says what is usual.
+	historyFrom calendar.Date
+	findings    []Finding
 }
 
 // Check runs a source's checks.
@@ -98,8 +98,7 @@ func (c *checker) chooseDays(scope Scope) error {
 	if err != nil {
 		return err
 	}
-	c.loaded = coverage.Loaded
-	last := min(c.loaded.To, c.Model.Today())
+	last := min(coverage.Loaded.To, c.Model.Today())
 	if scope.Through != nil {
 		last = min(last, *scope.Through)
 	}
@@ -107,7 +106,17 @@ func (c *checker) chooseDays(scope Scope) error {
 	if scope.Since != nil {
 		first = max(min(first, *scope.Since), last+1-configs.MaxCheckedDays)
 	}
-	c.Inspection.Days = calendar.Range{From: max(first, c.loaded.From), To: last}
+	history := calendar.Range{From: first, To: last}
+	if c.Rows != nil && c.Rows.Usual {
+		history.From -= band.Memory
+	}
+	if !coverage.IsEmpty() {
+		if coverage, err = c.Model.CoverageOver(c.ctx, metrics.Aggregate{Source: c.Source}, history); err != nil {
+			return err
+		}
+	}
+	c.historyFrom = max(history.From, coverage.Loaded.From)
+	c.Inspection.Days = calendar.Range{From: max(first, c.historyFrom), To: last}
 	return nil
 }
 
@@ -148,7 +157,7 @@ func (c *checker) rows() error {
 	if c.isWhole() {
 		days = calendar.Range{From: metrics.NoDay, To: metrics.NoDay}
 	} else if c.Rows.Usual {
-		read.Days.From = max(days.From-band.Memory, c.loaded.From)
+		read.Days.From = c.historyFrom
 	}
 	byDay, err := read.Fillings(c.ctx, nil)
 	if err != nil {

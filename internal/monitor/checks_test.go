@@ -35,6 +35,7 @@ sources:
   bounded: {file: orders.parquet, time: at, timezone: UTC, complete: {lag: 1h}, checks: {rows: {min: 150, max: 200}, days: 4}}
   users: {file: users.csv, describes: {user: id}, dimensions: [country], checks: {rows: {min: 3}, not_null: [name], unique: [id, name]}}
   young: {file: young.csv, time: day, checks: {rows: usual, not_null: [day], fresh: 1d}}
+  unloaded: {file: stale.csv, time: day, complete: {through: 2027-01-01}, checks: {rows: {min: 1}, not_null: day, unique: day}}
   stale: {file: stale.csv, time: day, checks: {fresh: 1d}}
 -- orders.parquet.sql --
 WITH planned AS (SELECT DATE '2026-10-01' + d::INT AS day, n, d * 1000 + n AS id FROM range(106) a(d), range(200) b(n)),
@@ -82,6 +83,7 @@ func testChecks(t *testing.T, model *metrics.Model) {
 		"bounded":  {"rows: 80 rows on 2027-01-12, under the least allowed, 150; 202 rows on 2027-01-13, over the most allowed, 200"},
 		"users":    {"rows: 2 rows, under the least allowed, 3", "not_null name: blank in 1 of 2 rows", "unique id: pass", "unique name: pass"},
 		"young":    {"rows: skipped", "not_null day: blank in 1 of 3 rows", "fresh: pass"},
+		"unloaded": {"rows: skipped", "not_null day: skipped", "unique day: skipped"},
 		"stale":    {"fresh: its rows reach 2027-01-14 00:00 EST, and the latest may be 24 hours old"},
 	} {
 		if got := findings(t, model, source, Scope{}); !slices.EqualFunc(got, want, strings.HasPrefix) {

@@ -21,10 +21,18 @@ import (
 type daily struct {
 	*metrics.Metric
 	model *metrics.Model
-	// complete is the days whose values are final, and gaps those among them that look unloaded.
-	complete calendar.Range
-	gaps     map[calendar.Date]bool
-	notes    []string
+	needs []need
+	// last is the latest day whose value is final, unless a source isEmpty. The gaps look unloaded.
+	last    calendar.Date
+	isEmpty bool
+	gaps    map[calendar.Date]bool
+	notes   []string
+}
+
+// need is rows that must have loaded, through some days after the one that is judged.
+type need struct {
+	metrics.Aggregate
+	wait calendar.Date
 }
 
 // CanJudge returns why a metric has no daily values to judge, or nil.
@@ -52,7 +60,7 @@ func newDaily(ctx context.Context, model *metrics.Model, name configs.Text) (*da
 	if err != nil {
 		return nil, err
 	}
-	d := &daily{Metric: metric, model: model, gaps: map[calendar.Date]bool{}, complete: calendar.Range{From: metrics.AllTime.From, To: model.Today() - 1}}
+	d := &daily{Metric: metric, model: model, gaps: map[calendar.Date]bool{}, last: model.Today() - 1}
 	// A window dilutes a bad day and then carries it along, and one to date starts anew each period.
 	if window := metric.Aggregates[0].Window; window != "" && d.all(func(a metrics.Aggregate) bool { return a.Window == window }) {
 		for i := range metric.Aggregates {
@@ -61,37 +69,42 @@ func newDaily(ctx context.Context, model *metrics.Model, name configs.Text) (*da
 		d.notes = append(d.notes, fmt.Sprintf("Each day is judged by its own value, without the %s window.", window))
 	}
 	for _, a := range metric.Aggregates {
-		if err := d.cover(ctx, a, 0); err != nil {
-			return nil, err
-		}
-		if a.Converts != nil {
+		if d.needs = append(d.needs, need{Aggregate: a}); a.Converts != nil {
 			const day = 24 * time.Hour
 			wait := calendar.Date((a.Converts.After + a.Converts.Within + day - 1) / day)
-			if err := d.cover(ctx, a.Converts.To, wait); err != nil {
-				return nil, err
-			}
+			d.needs = append(d.needs, need{metrics.Aggregate{Source: a.Converts.To.Source}, wait})
 			d.notes = grid.AppendNew(d.notes, fmt.Sprintf("A day is judged once its windows have closed, %s later.", grid.Plural(int(wait), "day")))
 		}
+	}
+	for _, n := range d.needs {
+		coverage, err := model.Latest(ctx, n.Aggregate)
+		if err != nil {
+			return nil, err
+		}
+		d.last, d.isEmpty = min(d.last, coverage.Loaded.To-n.wait), d.isEmpty || coverage.IsEmpty()
 	}
 	return d, nil
 }
 
-// cover narrows the days to those for which an aggregate's source has loaded, and so have the next few.
-func (d *daily) cover(ctx context.Context, a metrics.Aggregate, wait calendar.Date) error {
-	coverage, err := d.model.Coverage(ctx, a)
-	if err != nil {
-		return err
-	}
-	d.complete = d.complete.Intersection(calendar.Range{From: coverage.Loaded.From, To: coverage.Loaded.To - wait})
-	// Where the clock is trusted, a day with no rows is a day on which nothing happened.
-	if a.Source.Complete.Lag == nil {
-		for _, gap := range coverage.Gaps {
-			for day := gap - wait; day <= gap; day++ {
+// cover returns those of some days that the sources have loaded, and notes the gaps among them.
+func (d *daily) cover(ctx context.Context, days calendar.Range) (calendar.Range, error) {
+	for _, n := range d.needs {
+		if d.isEmpty || days.Days() <= 0 {
+			return calendar.Range{From: 1}, nil
+		}
+		coverage, err := d.model.CoverageOver(ctx, n.Aggregate, calendar.Range{From: days.From, To: days.To + n.wait})
+		if err != nil {
+			return days, err
+		}
+		days.From = max(days.From, coverage.Loaded.From)
+		// Where the clock is trusted, a day with no rows is a day on which nothing happened.
+		for i := 0; i < len(coverage.Gaps) && n.Source.Complete.Lag == nil; i++ {
+			for day := coverage.Gaps[i] - n.wait; day <= coverage.Gaps[i]; day++ {
 				d.gaps[day] = true
 			}
 		}
 	}
-	return nil
+	return days, nil
 }
 
 func (d *daily) all(test func(metrics.Aggregate) bool) bool {

@@ -112,10 +112,10 @@ func (w *Watcher) lastDay(ctx context.Context) (*metrics.Model, *calendar.Date, 
 		return nil, nil, err
 	}
 	d, err := newDaily(ctx, model, configs.Text{Value: w.Metric.Name})
-	if err != nil || d.complete.Days() <= 0 {
+	if err != nil || d.isEmpty {
 		return nil, nil, err
 	}
-	return model, &d.complete.To, nil
+	return model, &d.last, nil
 }
 
 // judge returns what there is to record, with alerts for the incidents that are new and reach into some days.
