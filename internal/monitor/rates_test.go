@@ -47,7 +47,7 @@ func incidentsIn(lines []*Line, numbers []band.Series) []*Incident {
 }
 
 func TestPlantedDropsAreCaughtWithFewFalseAlerts(t *testing.T) {
-	for _, c := range []struct{ segments, years int }{{0, 30}, {5, 10}, {30, 4}} {
+	for _, c := range []struct{ segments, years int }{{0, 30}, {5, 10}, {30, 10}} {
 		years, falseAlerts := c.years**effort, 0
 		var planted, caught [2]int // in the whole metric, and in one segment alone
 		for year := range years {
