@@ -17,7 +17,7 @@ sources:
     sample_by: guest            # a sample keeps or drops all of a guest's rows
     dimensions: {channel: channel, platform: platform, long_stay: nights >= 7}
     checks:                     # while one fails, nothing that rests on this source is delivered
-      rows: usual
+      rows: {within: 50%}       # of what is usual for the day
       not_null: [guest_id, amount]
       unique: [booking_id]
   searches:

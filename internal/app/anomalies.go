@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -45,6 +46,9 @@ func (a *App) Anomalies(ctx context.Context, names []configs.Text, request Anoma
 		return nil, errors.New("no metric is watched; name one, or give one `watch: true`")
 	}
 	for _, name := range names {
+		if slices.ContainsFunc(all, func(have *monitor.Anomalies) bool { return strings.EqualFold(have.Metric, name.Value) }) {
+			continue
+		}
 		found, err := monitor.Detect(ctx, a.model, request.of(name))
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
@@ -108,6 +109,17 @@ func usualInputs(series *metrics.Series, segment metrics.Segment, periods []int)
 	return sums
 }
 
+// keptItsPart reports whether a segment's part of a sum differs in the first period by no more than it does among the others.
+func keptItsPart(total, cut *metrics.Series, segment metrics.Segment, periods []int) bool {
+	parts := make([]float64, len(periods))
+	for i, period := range periods {
+		parts[i] = cut.Value(segment, period) / total.Value(nil, period)
+	}
+	const deviations = 3
+	mean, spread := stat.MeanStdDev(parts[1:], nil)
+	return math.Abs(parts[0]-mean) < deviations*spread
+}
+
 // driversIn sets each segment's first period against its others.
 func (d *daily) driversIn(total, cut *metrics.Series, periods []int, day Day) (drivers []Driver) {
 	all, usualAll := total.Inputs(nil, periods[0]), usualInputs(total, nil, periods[1:])
@@ -141,7 +153,9 @@ func (d *daily) driversIn(total, cut *metrics.Series, periods []int, day Day) (d
 			weight = 0
 		}
 		// Of two that explain as much, the smaller says more.
-		if driver.Share, driver.rank = grid.Float(share), share-weight; share >= leastShare && weight < 1 && share*(1-weight) >= leastExcess*weight*(1-share) && share > weight {
+		driver.Share, driver.rank = grid.Float(share), share-weight
+		isLarge := share >= leastShare && share > weight && weight < 1 && share*(1-weight) >= leastExcess*weight*(1-share)
+		if isLarge && !(d.IsLinear() && keptItsPart(total, cut, segment, periods)) {
 			drivers = append(drivers, driver)
 		}
 	}

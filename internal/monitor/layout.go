@@ -141,7 +141,8 @@ func (a *Anomalies) Charted() []*Line {
 	const most = 5
 	lines := slices.Clone(a.Lines[:min(1, len(a.Lines))])
 	for _, i := range slices.Backward(a.Incidents) {
-		if segments := i.segments(); segments != nil && len(lines) < most && !slices.Contains(lines, segments[0].line) {
+		isEverywhere := i.Departures[0].line.isTotal() && len(i.Departures[0].Drivers) == 0
+		if segments := i.segments(); segments != nil && !isEverywhere && len(lines) < most && !slices.Contains(lines, segments[0].line) {
 			lines = append(lines, segments[0].line)
 		}
 	}
