@@ -155,7 +155,7 @@ func (d *daily) driversIn(total, cut *metrics.Series, periods []int, day Day) (d
 		// Of two that explain as much, the smaller says more.
 		driver.Share, driver.rank = grid.Float(share), share-weight
 		isLarge := share >= leastShare && share > weight && weight < 1 && share*(1-weight) >= leastExcess*weight*(1-share)
-		if isLarge && !(d.IsLinear() && keptItsPart(total, cut, segment, periods)) {
+		if isLarge && (!d.IsLinear() || !keptItsPart(total, cut, segment, periods)) {
 			drivers = append(drivers, driver)
 		}
 	}

@@ -52,9 +52,10 @@ type Point struct {
 func (p Point) IsOutside() bool { return p.Status == Low || p.Status == High }
 
 const (
-	// LearningDays is the least history that a day is judged on, and Memory about the most that bears on it.
+	// LearningDays is the least history that a day is judged on.
 	LearningDays = 28
-	Memory       = 26 * week
+	// Memory is about the most history that bears on a day.
+	Memory = 26 * week
 	// SettlingDays is how many judged days a departure must last to be the new level.
 	SettlingDays = 14
 

@@ -130,7 +130,8 @@ func (j *judge) band(day int, expected float64, pace, unseenDays int) Point {
 	// Large noise is skewed upwards: as a gamma's or, for amounts, a log-normal's.
 	p := Point{Status: Usual, Expected: expected, Low: expected * (1 - spread), High: expected * math.Exp(min(spread, 20))}
 	if j.Counts {
-		p.High = expected * math.Pow(1+spread/3, 3)
+		root := 1 + spread/3
+		p.High = expected * root * root * root
 		j.allowChance(&p, variance, j.size(day, 1))
 	}
 	least := j.MinChange * math.Abs(expected-j.lift)
