@@ -152,7 +152,7 @@ func documentsAgree(warehouse, embedded []byte) error {
 }
 
 func valuesAgree(path string, got, want any) error {
-	same := false
+	var same bool
 	switch want := want.(type) {
 	case map[string]any:
 		fields, _ := got.(map[string]any)

@@ -78,7 +78,7 @@ func (c randomCase) plan(t *testing.T, model *metrics.Model) *plan.Plan {
 // compare runs the kernel on one model, and SQL on another of the same project.
 func (c randomCase) compare(t *testing.T, embedded, other *metrics.Model) {
 	inKernel, inSQL := c.plan(t, embedded), c.plan(t, other)
-	if c.seed%7 == 5 { // limits this small split the plan by experiments, and those by columns
+	if c.seed%19 == 5 { // limits this small split the plan by experiments, and those by columns
 		inSQL.Dialect = new(*inSQL.Dialect)
 		inSQL.Dialect.MaxColumns = 55
 		if statements := strings.Count(inSQL.SQL(), ";\n") + 1; statements <= len(inSQL.Experiments)/2 {

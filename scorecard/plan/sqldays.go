@@ -83,11 +83,13 @@ func choice(cases []string) string {
 func (b Balance) before(day string) string {
 	var cases []string
 	snapshots := *b.Days
-	for first, end := 0, 0; first < len(snapshots); first = end {
-		for end = first + 1; end < len(snapshots) && snapshots[end] == snapshots[end-1]+1; end++ {
+	first := 0 // of a run of days
+	for last, date := range snapshots {
+		if last+1 < len(snapshots) && snapshots[last+1] == date+1 {
+			continue
 		}
 		count := fmt.Sprintf("greatest(%s, %d)", plus(day, int64(first)-int64(snapshots[first])), first)
-		cases = append(cases, fmt.Sprintf("%s <= %d", day, snapshots[end-1]), count)
+		cases, first = append(cases, fmt.Sprintf("%s <= %d", day, date), count), last+1
 	}
 	return cast(choice(append(cases, "", fmt.Sprint(len(snapshots)))), sqlInteger)
 }
