@@ -27,6 +27,7 @@ type Source struct {
 	Assignments *Assignments
 	Complete    Completeness
 	Changes     Changes
+	Materialize *Materialize
 	// SampleBy is the subject or column whose rows a sample keeps or drops together.
 	SampleBy Text
 	Checks   *Checks // nil with none

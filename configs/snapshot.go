@@ -99,7 +99,7 @@ func (p *Project) Hash(of *Definition, metrics []Text, experiments ...*Experimen
 		if seen[d] = true; isNew && d.node != nil {
 			entries := resolved(d.node).Content
 			for i := 0; i+1 < len(entries); i += 2 {
-				if key := fold(entries[i].Value); !slices.Contains(publishingKeys, key) && !slices.Contains(definitionKeys("access", "checks", "watch"), key) {
+				if key := fold(entries[i].Value); !slices.Contains(publishingKeys, key) && !slices.Contains(definitionKeys("access", "materialize", "checks", "watch"), key) {
 					writeNode(hash, entries[i])
 					writeNode(hash, entries[i+1])
 				}

@@ -13,7 +13,7 @@ import (
 
 var (
 	sourceKeys = definitionKeys("file", "table", "sql", "time", "partition", "grain", "subjects", "describes", "valid", "links",
-		"dimensions", "assignments", "complete", "checks", "changes", "sample_by", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
+		"dimensions", "assignments", "complete", "checks", "changes", "materialize", "sample_by", "access", "encoding", "date_order", "decimal", "sheet", "timezone")
 	dimensionKeys = definitionKeys("expr")
 	rollupKeys    = definitionKeys("source", "dimensions")
 )
@@ -48,6 +48,12 @@ func readSource(entry value) {
 	s.Complete = f.get("complete").completeness()
 	if s.Changes = f.get("changes").changes(); s.Changes.Within != nil {
 		f.need("time", "`changes: {within: …}` goes by the age of each row's `time`")
+	}
+	if s.Materialize = f.get("materialize").materialize(); s.Materialize != nil {
+		f.need("sql", "`materialize` keeps a copy of a query's rows; for a file or a table, add a rollup")
+	}
+	if s.Materialize != nil && s.Materialize.ByDay {
+		f.need("time", "a source that is materialised by day needs the column that holds each row's day")
 	}
 	s.Access = f.get("access").words()
 

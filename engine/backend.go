@@ -23,7 +23,7 @@ func (db embedded) Describe(ctx context.Context, sql string) (fields []warehouse
 	err = db.Query(ctx, "DESCRIBE "+sql, func(batch arrow.RecordBatch) error {
 		for index := range int(batch.NumRows()) {
 			row := Row{batch, index}
-			fields = append(fields, warehouse.Field{Name: row.Text(0), Type: row.Text(1)})
+			fields = append(fields, warehouse.Field{Name: row.Text(0), Type: row.Text(1), Native: row.Text(1)})
 		}
 		return nil
 	})

@@ -57,15 +57,19 @@ func (t *Table) view() string {
 	if t.plain != "" {
 		return t.plain
 	}
+	return "SELECT " + t.selectList("t") + " FROM " + t.From("t")
+}
+
+func (t *Table) selectList(alias string) string {
 	var items []string
 	for _, column := range t.Columns {
-		sql, err := column.natural("t")
+		sql, err := column.natural(alias)
 		if err != nil {
 			sql = fmt.Sprintf("CAST(error(%s) AS %s)", expr.Quote(err.Error()), column.Type.SQLName())
 		}
 		items = append(items, sql+" AS "+Identifier(column.Name))
 	}
-	return "SELECT " + strings.Join(items, ", ") + " FROM " + t.From("t")
+	return strings.Join(items, ", ")
 }
 
 // Reads is where a query takes its rows from.

@@ -47,7 +47,7 @@ type derivation struct {
 // query, it reads fewer of the inputs' rows where that changes none of those. Its other rows may then be
 // missing or wrong, so the caller must still apply the test.
 func (t *Table) Narrowed(ctx context.Context, key *Column, keeps func(ID) string) (*Table, error) {
-	if t.derivation == nil {
+	if t.derivation == nil || t.isCopy {
 		return t, nil
 	}
 	e, d := t.engine, t.derivation

@@ -59,23 +59,41 @@ func (t *Table) probeSign(ctx context.Context, signs []dialect.Sign) (found sign
 }
 
 // varying matches what can give a query other rows from the same data.
-var varying = regexp.MustCompile(`(?i)\b(random|setseed|uuid\w*|gen_random_uuid|now|today|age|ago|nextval|currval|getenv|getvariable|\w*timestamp|txid_current)\s*\(|` +
-	`\b(current_\w+|get_current_\w+|localtime\w*|tablesample|using\s+sample)\b`)
+var varying = regexp.MustCompile(`(?i)\b(rand|random\w*|shuffle|setseed|uuid\w*|gen_random_uuid|now|today|age|ago|nextval|currval|getenv|getvariable|\w*timestamp|txid_current)\s*\(|` +
+	`\b(current_(date|time|timestamp|local\w+|user|role|groups|schema|catalog|database|setting|query\w*)|session_user|get_current_\w+|localtime|localtimestamp|tablesample|using\s+sample)\b|` +
+	`\b(date|timestamp|timestamptz|zone)\s+'(now|today|yesterday|tomorrow)'|'(now|today|yesterday|tomorrow)'(\s*::\s*|\s+as\s+)(date|time)`)
 
-// WatchQuery gives a query over nothing but its inputs a fingerprint, if it has the same rows for as long as they do.
-func (t *Table) WatchQuery(sql string, inputs map[string]*Table) {
-	isVarying := slices.ContainsFunc(varying.FindAllString(strings.ToLower(sql), -1), func(match string) bool {
-		return !strings.HasPrefix(match, "to_timestamp") && !strings.HasPrefix(match, "make_timestamp") && !strings.HasPrefix(match, "timestamp")
-	})
-	if isVarying || !t.engine.IsEmbedded() { // where any function may be somebody's own
+// Varying returns the first thing in a query that depends on the clock or on chance, or "".
+func Varying(sql string) string {
+	for _, match := range varying.FindAllString(strings.ToLower(sql), -1) {
+		if name := strings.TrimRight(match, "( \t\r\n"); !slices.Contains([]string{"to_timestamp", "make_timestamp", "timestamp", "epoch_timestamp", "from_iso8601_timestamp"}, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// WatchQuery tells the changes of a query over nothing but its inputs by theirs, if it has the same rows for
+// as long as they do. On a warehouse any function may be somebody's own, so the caller must see to those.
+func (t *Table) WatchQuery(ctx context.Context) {
+	if Varying(t.derivation.sql) != "" {
 		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		t.inputs = append(t.inputs, inputs[name])
+	inputs := t.sortedInputs()
+	t.prints = sync.OnceValues(func() (prints []string, err error) {
+		prints = make([]string, len(inputs))
+		for i := 0; i < len(inputs) && err == nil; i++ {
+			prints[i], err = inputs[i].Print(ctx)
+		}
+		return prints, err
+	})
+	if !t.engine.IsEmbedded() {
+		return
 	}
+	t.inputs = inputs
 	t.fingerprint = sync.OnceValues(func() (string, error) {
-		parts := []any{t.sql}
-		for _, input := range t.inputs {
+		parts := []any{t.Definition()}
+		for _, input := range inputs {
 			fingerprint, err := input.Fingerprint()
 			if parts = append(parts, fingerprint); err != nil {
 				return "", err
@@ -83,6 +101,24 @@ func (t *Table) WatchQuery(sql string, inputs map[string]*Table) {
 		}
 		return cache.Key(parts...), nil
 	})
+}
+
+func (t *Table) sortedInputs() (inputs []*Table) {
+	for _, name := range slices.Sorted(maps.Keys(t.derivation.inputs)) {
+		inputs = append(inputs, t.derivation.inputs[name])
+	}
+	return inputs
+}
+
+// InputsStillPrint is StillPrints for all that a watched query reads.
+func (t *Table) InputsStillPrint(ctx context.Context) error {
+	prints, err := t.prints()
+	for i, input := range t.sortedInputs() {
+		if err == nil {
+			err = input.StillPrints(ctx, prints[i])
+		}
+	}
+	return err
 }
 
 // Fingerprint returns a key that changes when the rows do, and may change when they do not; or ErrNoSign.
@@ -134,6 +170,8 @@ func (t *Table) Shape() string {
 	switch {
 	case t.engine.IsEmbedded():
 		return ""
+	case t.derivation != nil:
+		return t.Definition()
 	case t.sign == nil:
 		return t.sql
 	}
@@ -146,6 +184,10 @@ func (t *Table) FieldType(field string) string { return t.types[field] }
 
 // Print returns a key that changes when the rows do, and seldom otherwise. It reads a table that has no better sign.
 func (t *Table) Print(ctx context.Context) (string, error) {
+	if t.prints != nil {
+		prints, err := t.prints()
+		return cache.Key(t.Definition(), prints), err
+	}
 	if fingerprint, err := t.Fingerprint(); err == nil && t.sign == nil {
 		return cache.Key(t.family, fingerprint), nil
 	}
@@ -154,6 +196,9 @@ func (t *Table) Print(ctx context.Context) (string, error) {
 
 // StillPrints fails with ErrChanged unless the table has the rows that it had when Print was called.
 func (t *Table) StillPrints(ctx context.Context, then string) error {
+	if t.prints != nil && !t.isCopy {
+		return t.InputsStillPrint(ctx)
+	}
 	changed := t.Unchanged(ctx)
 	if _, err := t.Fingerprint(); changed == nil || err == nil && t.sign == nil {
 		return changed

@@ -27,12 +27,15 @@ type Table struct {
 	engine      *Engine
 	source      string
 	sql         string
-	types       map[string]string      // of its fields, by their quoted names
-	fingerprint func() (string, error) // nil but for files and what is watched
-	family      string                 // of files: which they are, and how they are read
-	files       []printedFile          // of Parquet that is read where it lies
-	inputs      []*Table               // of a watched query
-	sign        func() (sign, error)   // of a watched table
+	types       map[string]string        // of its fields, by their quoted names
+	fingerprint func() (string, error)   // nil but for files and what is watched
+	family      string                   // of files: which they are, and how they are read
+	files       []printedFile            // of Parquet that is read where it lies
+	inputs      []*Table                 // of a watched query
+	sign        func() (sign, error)     // of a watched table
+	prints      func() ([]string, error) // of the inputs of a watched query
+	fields      []warehouse.Field
+	isCopy      bool // of a query's rows
 	// In these two, rowAlias stands for the table's alias.
 	rowID, place string
 	// derivation is set for a query. plain, if set, is the table as a query sees it.
@@ -115,7 +118,7 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 func (t *Table) describe(ctx context.Context, zone *time.Location) error {
 	sql := "SELECT * FROM " + t.From("t")
 	fields, err := rememberOfMany(ctx, t, "describe", func() ([]warehouse.Field, error) { return t.engine.backend.Describe(ctx, sql) })
-	t.types = map[string]string{}
+	t.types, t.fields = map[string]string{}, fields
 	for i, field := range fields {
 		t.Columns = append(t.Columns, t.typedColumn(field.Name, field.Type, zone))
 		if t.types[Identifier(field.Name)] = field.Type; !t.engine.IsEmbedded() { // where columns can trade names

@@ -231,7 +231,7 @@ func (b *Batch) Explain() ([]Statement, error) {
 }
 
 func (q *sourceQuery) statement(routing []string) Statement {
-	s := Statement{Source: q.source.Name, Joins: []string{}, SQL: q.print(""), Routing: routing, Use: q.use()}
+	s := Statement{Source: q.source.Name, Joins: []string{}, SQL: q.print(""), Routing: append(routing, q.rows.describeCopies()...), Use: q.use()}
 	for _, join := range q.rows.joins {
 		s.Joins = append(s.Joins, join.source.Name+" by "+join.path[len(join.path)-1].Subject)
 	}

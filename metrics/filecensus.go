@@ -8,7 +8,7 @@ import (
 
 // isByFile reports whether the rows are counted one file at a time, so that a new file costs only itself.
 func (r *Rows) isByFile() bool {
-	return len(r.joins) == 0 && !r.daily && r.root.table.HasFiles() && r.model.hasRollups(r.root.source)
+	return len(r.joins) == 0 && !r.daily && r.root.table.HasFiles() && (r.model.hasRollups(r.root.source) || !r.model.noCopies && r.model.isCopied(r.ctx, r.root.source))
 }
 
 func (r *Rows) countDaysByFile(clock engine.Clock, conditions []string) ([]counted, error) {

@@ -30,6 +30,8 @@ type Model struct {
 	SampleRows int
 	// BatchRows is how many of a source's rows go into a rollup at once, and so the most work that a crash loses.
 	BatchRows int64
+	// AuditRows is the most input rows with which every build by day holds all of a copy against its SQL.
+	AuditRows int64
 	// Heard, if set, hears of each read of a source for a query or a report, from any goroutine.
 	Heard func(context.Context, Use)
 
@@ -38,6 +40,7 @@ type Model struct {
 	sparing   bool
 	failed    []*engine.Fault
 	noRollups bool
+	noCopies  bool
 	*learned
 }
 
@@ -47,7 +50,7 @@ type learned struct {
 	filePaths        memo[*configs.Source, map[string]bool]
 	describing       map[string][]*configs.Source // by subject
 	targets          map[string]bool              // the metrics that are some metric's target, in lower case
-	tables           memo[*configs.Source, *engine.Table]
+	tables           memo[tableKey, *engine.Table]
 	paths            memo[*configs.Source, []Path]
 	coverages        memo[coverageKey, *Coverage]
 	sharedDimensions memo[string, []string] // by the sources
@@ -59,12 +62,19 @@ type learned struct {
 	prints           memo[*configs.Source, string]
 	dayPrints        memo[string, dayPrints]
 	facts            memo[string, any] // by the query that found them
+	uncopiable       memo[*configs.Source, string]
+	copies           sync.Map // a copyUse for each materialised source that has been opened
+}
+
+type tableKey struct {
+	source   *configs.Source
+	noCopies bool
 }
 
 // NewModel returns a model that reads through the engine.
 func NewModel(project *configs.Project, e *engine.Engine, now time.Time) *Model {
 	m := &Model{Project: project, Engine: e, Now: now, learned: &learned{describing: map[string][]*configs.Source{}}}
-	m.targets, m.BatchRows = map[string]bool{}, 10_000_000
+	m.targets, m.BatchRows, m.AuditRows = map[string]bool{}, 10_000_000, 5_000_000
 	m.Bounded, m.SampleRows = e != nil && !e.IsEmbedded(), 5000
 	if whole := project.Whole(); whole != project {
 		m.whole = NewModel(whole, nil, now)
@@ -112,7 +122,7 @@ func (m *Model) table(ctx context.Context, source *configs.Source, waiting []str
 
 // opened opens a source's table once. What goes wrong in that, or in reading it later, is the source's fault.
 func (m *Model) opened(ctx context.Context, source *configs.Source, open func() (*engine.Table, error)) (*engine.Table, error) {
-	return m.tables.get(source, func() (*engine.Table, error) {
+	return m.tables.get(tableKey{source, m.noCopies && source.SQL.IsSet()}, func() (*engine.Table, error) {
 		table, err := open()
 		if err == nil {
 			table.Name(source.Name)
@@ -195,8 +205,12 @@ func (m *Model) openQuery(ctx context.Context, source *configs.Source, waiting [
 	}
 	return m.opened(ctx, source, func() (*engine.Table, error) {
 		table, err := m.Engine.OpenQuery(ctx, "source "+source.Name, source.SQL.Value, source.Timezone, inputs)
-		if err == nil && !m.readsFiles(reads) && len(m.Project.Rollups.All()) > 0 {
-			table.WatchQuery(source.SQL.Value, inputs)
+		isRolled := m.Engine.IsEmbedded() && len(m.Project.Rollups.All()) > 0
+		if err == nil && !m.readsFiles(reads) && (isRolled || m.isCopied(ctx, source) && m.isSteady(ctx, source)) {
+			table.WatchQuery(ctx)
+		}
+		if err == nil {
+			err = m.adoptCopy(ctx, source, table)
 		}
 		return table, located(err)
 	})

@@ -90,7 +90,9 @@ func (m *Model) ExplainQuery(ctx context.Context, query Query) ([]Statement, err
 
 func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) {
 	if query.NoRollups || query.Sample != 0 {
+		keepsCopies := !query.NoRollups && !m.noCopies // they have every row, and so can be sampled
 		m = m.WithoutRollups()
+		m.noCopies = !keepsCopies
 	}
 	p := &queryPlan{Query: query, model: m, batch: m.NewBatch(ctx)}
 	p.Compare = nil

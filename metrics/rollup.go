@@ -41,7 +41,7 @@ func (m *Model) Ledger() (*ledger.Ledger, error) {
 // WithoutRollups returns a model that reads only the sources themselves.
 func (m *Model) WithoutRollups() *Model {
 	raw := *m
-	raw.noRollups = true
+	raw.noRollups, raw.noCopies = true, true
 	return &raw
 }
 
@@ -85,6 +85,10 @@ func (m *Model) newLayout(ctx context.Context, rollup *configs.Rollup, daily boo
 	if !ok || rollup.Broken {
 		return nil, ErrBroken
 	}
+	return m.layoutOf(ctx, rollup, source, daily)
+}
+
+func (m *Model) layoutOf(ctx context.Context, rollup *configs.Rollup, source *configs.Source, daily bool) (*layout, error) {
 	rows, err := m.Rows(ctx, source)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func (m *Model) printOf(ctx context.Context, rel *relation) (string, error) {
 
 // watch has a table's changes told by its signs, where a rollup may rest on it.
 func (m *Model) watch(ctx context.Context, source *configs.Source, table *engine.Table) {
-	isRolled := len(m.rollupsOf(source)) > 0 && source.Changes == configs.Changes{}
+	isRolled := (len(m.rollupsOf(source)) > 0 || m.isCopied(ctx, source)) && source.Changes == configs.Changes{}
 	if isRolled || len(source.Describes) > 0 && len(m.Project.Rollups.All()) > 0 {
 		table.WatchTable(ctx)
 	}
@@ -89,6 +89,9 @@ func (l *layout) inputs(runs []calendar.Range) (inputs dayInputs, err error) {
 		inputs.shared, err = r.model.printOf(r.ctx, r.root)
 		return inputs, err
 	}
+	if inputs.listed, err = l.copiedDays(); inputs.listed != nil || err != nil {
+		return inputs, err
+	}
 	if _, err := r.root.table.Fingerprint(); errors.Is(err, engine.ErrNoSign) && !l.promise().At.IsSet() {
 		return inputs, l.noSign()
 	}
@@ -114,7 +117,7 @@ func (l *layout) inputs(runs []calendar.Range) (inputs dayInputs, err error) {
 
 func (l *layout) noSign() error {
 	source := l.rows.root.source
-	hint := "promise how it changes with `changes: {within: 7d}` or `changes: {at: updated_at}`, or roll up the table behind it"
+	hint := "promise how it changes with `changes: {within: 7d}` or `changes: {at: updated_at}`, materialise it if it is `sql`, or roll up the table behind it"
 	if l.rows.model.Engine.IsEmbedded() {
 		hint = "have its `sql` read only other sources, and neither the clock nor chance"
 	}

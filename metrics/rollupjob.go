@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
@@ -105,7 +106,7 @@ func (p *RollupPlan) add(a Aggregate) error {
 
 // Check fails if the rollup could never be built.
 func (p *RollupPlan) Check() error {
-	if _, settles := p.settledThrough(); settles || p.rows.daily {
+	if _, settles := p.settledThrough(); settles || p.rows.daily || p.rows.root.source.Materialize != nil {
 		return nil
 	}
 	if at := p.promise().At; at.IsSet() {
@@ -144,11 +145,7 @@ func (p *RollupPlan) query(days []calendar.Date, measures []measure) (string, er
 	zone, runs := p.rows.model.Project.Timezone, runsOf(days)
 	rows := p.holding(p.rows, runs)
 	from, err := rows.From()
-	day := fmt.Sprint(int(engine.Undated))
-	if dated := slices.DeleteFunc(slices.Clone(days), func(d calendar.Date) bool { return d == engine.Undated }); len(dated) > 0 {
-		day = "coalesce(" + p.clock.Day(calendar.Range{From: dated[0], To: dated[len(dated)-1]}, zone) + ", " + day + ")"
-	}
-	inner, outer := []string{"CAST(" + day + " AS BIGINT) AS " + ledger.DayColumn}, []string{ledger.DayColumn}
+	inner, outer := []string{dayNumber(p.clock, days, zone) + " AS " + ledger.DayColumn}, []string{ledger.DayColumn}
 	for _, key := range p.keys {
 		inner, outer = append(inner, key.value.sql()+" AS "+key.name), append(outer, key.name)
 	}
@@ -158,6 +155,15 @@ func (p *RollupPlan) query(days []calendar.Date, measures []measure) (string, er
 	}
 	return fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s WHERE %s) AS source_rows GROUP BY %s ORDER BY 1",
 		strings.Join(outer, ", "), strings.Join(inner, ", "), from, onDays(p.clock, runs, zone), positions(1+len(p.keys))), err
+}
+
+// dayNumber returns SQL for the ledger's day of a row that is on one of the days.
+func dayNumber(clock engine.Clock, days []calendar.Date, zone *time.Location) string {
+	day := fmt.Sprint(int(engine.Undated))
+	if dated := slices.DeleteFunc(slices.Clone(days), func(d calendar.Date) bool { return d == engine.Undated }); len(dated) > 0 {
+		day = "coalesce(" + clock.Day(calendar.Range{From: dated[0], To: dated[len(dated)-1]}, zone) + ", " + day + ")"
+	}
+	return "CAST(" + day + " AS BIGINT)"
 }
 
 func onlyIf(condition, value string) string {
@@ -185,14 +191,19 @@ func (p *RollupPlan) verify(ctx context.Context, built []calendar.Date, planned 
 	if _, settles := p.settledThrough(); settles || p.rows.daily {
 		return nil
 	}
-	runs := runsOf(built)
-	changed := p.holding(p.rows, runs).root.table.Unchanged(ctx)
-	if changed == nil || p.rows.model.Engine.IsEmbedded() {
+	return p.stillHas(ctx, built, func(day calendar.Date) string { return planned[day].Input })
+}
+
+// stillHas fails if the source's rows of some days are no longer those that were planned for.
+func (l *layout) stillHas(ctx context.Context, days []calendar.Date, planned func(calendar.Date) string) error {
+	runs := runsOf(days)
+	changed := l.holding(l.rows, runs).root.table.Unchanged(ctx)
+	if changed == nil || l.rows.model.Engine.IsEmbedded() {
 		return changed
 	}
 	// A warehouse's sign also changes with other days.
-	now, err := p.stampDays(runs)
-	if err == nil && slices.ContainsFunc(built, func(day calendar.Date) bool { return p.input(now[day].Input) != planned[day].Input }) {
+	now, err := l.stampDays(runs)
+	if err == nil && slices.ContainsFunc(days, func(day calendar.Date) bool { return l.input(now[day].Input) != planned(day) }) {
 		return changed
 	}
 	return err

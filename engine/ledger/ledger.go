@@ -69,6 +69,7 @@ type State struct {
 	Parts []*Part
 	// Retired holds the parts that readers may still be using, and since when.
 	Retired map[string]time.Time `json:",omitempty"`
+	Voucher *Voucher             `json:",omitempty"`
 
 	shelf shelf
 }
@@ -89,6 +90,8 @@ type Entry struct {
 	// Input is the fingerprint of what the day was built from, and is empty once the day has been replaced.
 	Input string `json:"i,omitempty"`
 	Rows  int64  `json:"n,omitempty"`
+	// Origin, in a node with a voucher, changes whenever the day is built, even from the same input.
+	Origin string `json:"o,omitempty"`
 }
 
 // Has reports whether the part has all the columns.
@@ -170,6 +173,7 @@ func (l *Ledger) Read(ctx context.Context, node Node) (*State, error) {
 	if err != nil || decode(stored, state) != nil {
 		return &State{shelf: l.shelf}, nil //nolint:nilerr // a record that cannot be read says nothing
 	}
+	recorded := len(state.Parts)
 	state.Parts = slices.DeleteFunc(state.Parts, func(p *Part) bool {
 		if err != nil || !slices.Contains(names, p.Name) {
 			return true
@@ -180,6 +184,9 @@ func (l *Ledger) Read(ctx context.Context, node Node) (*State, error) {
 		}
 		return sealErr != nil || seal != p.Seal
 	})
+	if len(state.Parts) < recorded {
+		state.Voucher = nil
+	}
 	return state, err
 }
 

@@ -33,6 +33,8 @@ type Job struct {
 	Select func(days []calendar.Date) (string, error)
 	// Verify, if set, is called once those rows are written, and fails with engine.ErrChanged if their input has.
 	Verify func(ctx context.Context, days []calendar.Date) error
+	// Vouch, if set, is called once the node has all its days, with the voucher that it had before some changed.
+	Vouch func(ctx context.Context, state *State, earlier *Voucher, changed []calendar.Date) (*Voucher, error)
 	// Counted, if set, is a column whose sum on each day must be that day's InputRows.
 	Counted string
 	// BatchRows is about how many input rows go into one part. At 0 there is no limit.
@@ -115,6 +117,7 @@ func (u *update) run() error {
 	for _, part := range u.State.Parts {
 		gone = append(gone, slices.DeleteFunc(part.Live(), func(day calendar.Date) bool { return u.Days[day].Input != "" })...)
 	}
+	earlier, changed := u.State.Voucher, slices.Concat(stale, gone)
 	if u.Dropped = len(gone); u.Dropped > 0 {
 		if err := u.swap(gone, nil); err != nil {
 			return err
@@ -130,7 +133,7 @@ func (u *update) run() error {
 	if err := u.compact(); err != nil {
 		return err
 	}
-	return u.tidy()
+	return errors.Join(u.vouch(earlier, changed), u.tidy())
 }
 
 // maxBatchSpan keeps a stray date from stretching a batch over centuries of changes of the clocks.
@@ -162,8 +165,12 @@ func (u *update) build(days []calendar.Date) error {
 		return err
 	}
 	part := &Part{Definition: u.Definition, Columns: u.Columns, Days: map[calendar.Date]Entry{}}
+	origin := ""
+	if u.Vouch != nil {
+		origin = rand.Text()[:12]
+	}
 	for _, day := range days {
-		part.Days[day] = Entry{Input: u.Days[day].Input}
+		part.Days[day] = Entry{Input: u.Days[day].Input, Origin: origin}
 	}
 	err = u.write(part, query, u.Counted)
 	if u.Verify != nil && u.ctx.Err() == nil { // a change also explains a failure
@@ -241,7 +248,12 @@ func (u *update) swap(days []calendar.Date, to *Part) error {
 		state.Parts = append(state.Parts, to)
 	}
 	maps.DeleteFunc(state.Retired, func(_ string, since time.Time) bool { return time.Since(since) >= u.linger() })
-	record, err := encode(state)
+	state.Voucher = nil
+	return u.save()
+}
+
+func (u *update) save() error {
+	record, err := encode(u.State)
 	if err != nil {
 		return err
 	}
@@ -276,7 +288,7 @@ func (u *update) compact() error {
 			continue
 		}
 		for _, day := range part.Live() {
-			merged.Days[day] = Entry{Input: part.Days[day].Input}
+			merged.Days[day] = Entry{Input: part.Days[day].Input, Origin: part.Days[day].Origin}
 		}
 	}
 	if hollow == 0 && small <= maxSmallParts {

@@ -20,7 +20,7 @@ var postgresTypes = map[uint32]string{
 func postgresFields(columns []pgconn.FieldDescription) []Field {
 	fields := make([]Field, len(columns))
 	for i, column := range columns {
-		fields[i] = Field{column.Name, postgresTypes[column.DataTypeOID]}
+		fields[i] = Field{Name: column.Name, Type: postgresTypes[column.DataTypeOID]}
 		if modifier := column.TypeModifier - 4; column.DataTypeOID == pgtype.NumericOID && modifier >= 0 {
 			// The scale is the low 11 bits, signed. A negative one rounds to tens or more.
 			precision, scale := modifier>>16, modifier<<21>>21

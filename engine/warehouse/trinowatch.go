@@ -89,7 +89,7 @@ func (w *trinoWatch) read(request *http.Request, page []byte) {
 	w.rows, w.bytes = max(w.rows, stats.Get("processedRows").Int()), max(w.bytes, stats.Get("physicalInputBytes").Int())
 	if w.columns == nil {
 		for _, column := range gjson.GetBytes(page, "columns").Array() {
-			w.columns = append(w.columns, Field{column.Get("name").String(), trinoType(column.Get("type").String())})
+			w.columns = append(w.columns, Field{column.Get("name").String(), trinoType(column.Get("type").String()), column.Get("type").String()})
 		}
 	}
 }

@@ -48,8 +48,9 @@ type driver interface {
 }
 
 // Field is a column of a query's result. Type is in the embedded engine's names where it has the
-// type, and otherwise the warehouse's own name in upper case.
-type Field struct{ Name, Type string }
+// type, and otherwise the warehouse's own name in upper case. Native is the type as a cast names it,
+// on engines whose stored columns can have other types than their queries'.
+type Field struct{ Name, Type, Native string }
 
 // Counts is the work that a warehouse has been given by this process.
 type Counts struct {

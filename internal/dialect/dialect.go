@@ -86,6 +86,10 @@ type Dialect struct {
 	// Signs are tried in order. Checksum (values with commas) is an aggregate's text that changes when any does.
 	Signs    []Sign
 	Checksum Form
+	// Fragile matches the types that a built table may refuse or round, and so holds as text.
+	Fragile string
+	// Unsteady (quoted names with commas) finds the functions among them that can give other values for the same arguments.
+	Unsteady Form
 	// DropsUnderReaders is set where dropping a table does not wait for the queries that read it.
 	DropsUnderReaders bool
 }

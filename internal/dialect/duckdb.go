@@ -53,5 +53,6 @@ var DuckDB = &Dialect{
 	Element:         "CAST(string_split('%[1]s', ',') AS INTEGER[])[%[2]s]",
 	Inline:          "AS NOT MATERIALIZED",
 
+	Fragile:  `HUGEINT|INTERVAL|ENUM\(|\bBIT\b|BIGNUM|TIME WITH`,
 	Checksum: "CAST(sum(hash(hash(%[1]s))) AS VARCHAR)", // one round would let two rows trade values
 }

@@ -66,5 +66,6 @@ var Trino = &Dialect{
 
 	Signs:             trinoSigns,
 	Checksum:          "to_hex(checksum(ROW(%[1]s)))",
+	Fragile:           `\btime\(|\btimestamp\(([4-9]|1\d)\)|time zone|^(uuid|ipaddress)$`,
 	DropsUnderReaders: true,
 }
