@@ -66,7 +66,7 @@ var varying = regexp.MustCompile(`(?i)\b(rand|random\w*|shuffle|setseed|uuid\w*|
 // Varying returns the first thing in a query that depends on the clock or on chance, or "".
 func Varying(sql string) string {
 	for _, match := range varying.FindAllString(strings.ToLower(sql), -1) {
-		if name := strings.TrimRight(match, "( \t\r\n"); !slices.Contains([]string{"to_timestamp", "make_timestamp", "timestamp", "epoch_timestamp", "from_iso8601_timestamp"}, name) {
+		if name := strings.TrimRight(match, "( \t\r\n"); !slices.Contains([]string{"to_timestamp", "make_timestamp", "timestamp", "from_iso8601_timestamp"}, name) {
 			return name
 		}
 	}

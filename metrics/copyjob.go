@@ -25,7 +25,12 @@ type CopyPlan struct {
 	// clock and dated are set for a copy that is built by day. whole are the inputs that every day rests on.
 	clock engine.Clock
 	dated []*datedInput
-	whole []*engine.Table
+	whole []wholeInput
+}
+
+type wholeInput struct {
+	table *engine.Table
+	print string
 }
 
 // datedInput is an input of which a day's rows need only some days.
@@ -79,7 +84,7 @@ func (p *CopyPlan) sortInputs() error {
 		if err != nil {
 			return err
 		}
-		p.whole = append(p.whole, table)
+		p.whole = append(p.whole, wholeInput{table: table})
 	}
 	for _, name := range named {
 		if !slices.ContainsFunc(names, func(have string) bool { return strings.EqualFold(have, name.Value) }) {
@@ -138,11 +143,12 @@ func (p *CopyPlan) Job() (ledger.Job, error) {
 func (p *CopyPlan) days() (map[calendar.Date]ledger.Day, error) {
 	how := p.source.Materialize
 	shared := []any{p.clock.SQL, how.Back, how.Ahead}
-	for _, table := range p.whole {
-		rows, err := table.Print(p.ctx)
-		if shared = append(shared, rows); err != nil {
+	for i, in := range p.whole {
+		rows, err := in.table.Print(p.ctx)
+		if err != nil {
 			return nil, err
 		}
+		shared, p.whole[i].print = append(shared, rows), rows
 	}
 	days := map[calendar.Date]ledger.Day{engine.Undated: {}} // so that even a copy with no rows has a part
 	for _, input := range p.dated {
@@ -240,21 +246,16 @@ func (p *CopyPlan) verify(ctx context.Context, built []calendar.Date) error {
 	if p.dated == nil {
 		return p.table.InputsStillPrint(ctx)
 	}
-	for _, table := range p.whole {
-		then, err := table.Print(ctx)
-		if err == nil {
-			err = table.StillPrints(ctx, then)
-		}
-		if err != nil {
+	for _, in := range p.whole {
+		if err := in.table.StillPrints(ctx, in.print); err != nil {
 			return err
 		}
 	}
-	needed := p.needs(runsOf(built))
+	var days []calendar.Date
+	for _, run := range p.needs(runsOf(built)) {
+		days = append(days, daysOf(run)...)
+	}
 	for _, in := range p.dated {
-		var days []calendar.Date
-		for _, run := range needed {
-			days = append(days, daysOf(run)...)
-		}
 		if err := in.stillHas(ctx, days, func(day calendar.Date) string { return in.input(in.days[day].Input) }); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/internal/rollup"
 	"github.com/noctua-metrics/noctua/internal/store"
@@ -22,7 +23,7 @@ type Build struct {
 // Build brings the named rollups and materialised sources up to date with what they need, or all. With full,
 // the named ones are built anew. What was built is returned even with an error for the rest.
 func (a *App) Build(ctx context.Context, names []string, full bool) (build *Build, err error) {
-	graph := rollup.NewGraph(ctx, a.model).Only(func(*rollup.Node) bool { return true })
+	graph := rollup.NewGraph(ctx, a.model).Built()
 	var known []string
 	for _, n := range graph {
 		known = append(known, n.Name)
@@ -34,7 +35,7 @@ func (a *App) Build(ctx context.Context, names []string, full bool) (build *Buil
 		if _, isSource := a.Project().Sources.Get(name); isSource {
 			return nil, Errorf(Invalid, "source %q has nothing to build; give it `materialize` if it is `sql`, or name a rollup of it", name)
 		}
-		return nil, unknown("table", name, known)
+		return nil, Errorf(NotFound, "unknown rollup %q; %s", name, configs.Suggest(name, "rollups and materialised sources", known))
 	}
 	isNamed := func(n *rollup.Node) bool {
 		return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, n.Name) })

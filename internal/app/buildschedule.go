@@ -117,8 +117,8 @@ func (k *keeper) isPausing(last store.Build, basis string) bool {
 	return last.Failures > 0 && last.Basis == basis && k.options.Clock().Sub(last.Finished.Time) < time.Minute<<min(last.Failures-1, 4)
 }
 
-// runOnce does work that may build for jobs, and then builds the rest. It returns the faults of both.
-func runOnce(ctx context.Context, s *store.Store, options Options, work func(*keeper) (*configs.Project, error)) error {
+// runThenBuild runs what is due, and then builds all that those jobs did not need. It returns the faults of both.
+func runThenBuild(ctx context.Context, dir string, s *store.Store, options Options) error {
 	var mutex sync.Mutex
 	var faults []error
 	k := &keeper{store: s, options: options, patience: buildPatience, failed: func(err error) {
@@ -126,9 +126,10 @@ func runOnce(ctx context.Context, s *store.Store, options Options, work func(*ke
 		defer mutex.Unlock()
 		faults = append(faults, err)
 	}}
-	before, _ := s.Builds(ctx) // work tells of the store's faults
-	project, err := work(k)
-	if k.running.Wait(); project != nil && ctx.Err() == nil {
+	before, _ := s.Builds(ctx) // tick tells of the store's faults, and of the definitions'
+	_, err := tick(ctx, dir, s, options, k, true)
+	k.running.Wait()
+	if project, _ := definitions(ctx, dir, s); project != nil && ctx.Err() == nil {
 		k.build(ctx, project, func(last store.Build, _ string) bool { // it has just failed
 			return last.Failures > 0 && !slices.ContainsFunc(before, func(b *store.Build) bool { return *b == last })
 		}, nil)

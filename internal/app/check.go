@@ -54,8 +54,8 @@ func Check(ctx context.Context, dir string, options Options) (*Checkup, error) {
 			}
 		}
 	}
-	for _, definition := range project.Rollups.All() {
-		faults = append(faults, rollup.Check(ctx, a.model, definition))
+	for _, node := range rollup.NewGraph(ctx, a.model).Built() {
+		faults = append(faults, node.Check(ctx, a.model))
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

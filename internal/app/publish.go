@@ -43,7 +43,7 @@ func RunDue(ctx context.Context, dir string, options Options) error {
 		return err
 	}
 	return withStore(ctx, dir, func(s *store.Store) error {
-		_, err := tick(ctx, dir, s, options, true)
+		err := runThenBuild(ctx, dir, s, options)
 		if project, _ := definitions(ctx, dir, s); project != nil && ctx.Err() == nil { // tick has told of their faults
 			err = errors.Join(err, lookAtSources(ctx, project, s, options), watchMetrics(ctx, project, s, options))
 		}
@@ -60,10 +60,13 @@ func (s *Service) RunSchedules(ctx context.Context) {
 	defer watching.Wait()
 	watching.Go(func() { s.watchSources(ctx) })
 	watching.Go(func() { s.watchMetrics(ctx) })
+	k := s.newKeeper()
+	defer k.running.Wait()
+	watching.Go(func() { s.keepBuilding(ctx, k) })
 	options := s.options
 	options.Log.Info("running the schedules", "project", s.dir)
 	for logged := map[string]bool{}; ; {
-		next, err := tick(ctx, s.dir, s.store, options, false)
+		next, err := tick(ctx, s.dir, s.store, options, k, false)
 		logged = s.logNew(ctx, err, logged)
 		pause := pollTime
 		if !next.IsZero() {
@@ -89,7 +92,7 @@ func (s *Service) logNew(ctx context.Context, err error, logged map[string]bool)
 }
 
 // tick loads the project afresh and runs what is due. It returns the time of the next slot.
-func tick(ctx context.Context, dir string, s *store.Store, options Options, eager bool) (time.Time, error) {
+func tick(ctx context.Context, dir string, s *store.Store, options Options, k *keeper, eager bool) (time.Time, error) {
 	project, loadErr := definitions(ctx, dir, s)
 	if project == nil {
 		return time.Time{}, loadErr
@@ -97,7 +100,7 @@ func tick(ctx context.Context, dir string, s *store.Store, options Options, eage
 	p := &publisher{project: project, store: s, options: options}
 	defer p.close()
 	scheduler := p.scheduler()
-	scheduler.Eager = eager
+	scheduler.Eager, scheduler.Prepare = eager, k.preparer(project, eager)
 	next := schedule.NextSlot(scheduler.Jobs, options.Clock())
 	return next, errors.Join(loadErr, scheduler.Tick(ctx))
 }

@@ -13,8 +13,8 @@ import (
 
 func (in *invocation) buildCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "build [ROLLUP…]",
-		Short: "Bring rollups up to date",
+		Use:   "build [NAME…]",
+		Short: "Bring rollups and materialised sources up to date",
 		Example: `  noctua build
   noctua build --suggest`,
 	}

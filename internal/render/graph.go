@@ -51,7 +51,7 @@ func LayeredGraph(g Graph) (template.HTML, error) {
 	nodes := make([]nodeView, len(g.Nodes))
 	widths := make([]float64, len(l.layers))
 	for i, n := range g.Nodes {
-		v := nodeView{GraphNode: n, Height: nodeHeight, Class: classes("node", toneClasses[n.Tone]), Text: shortLabel(n.Label), Hint: n.Label}
+		v := nodeView{GraphNode: n, Height: nodeHeight, Class: classes("node", toneClasses[n.Tone]), Text: elided(n.Label), Hint: n.Label}
 		if n.IsActive {
 			v.Class += " active"
 		}
@@ -88,8 +88,8 @@ func LayeredGraph(g Graph) (template.HTML, error) {
 	return fragment("graph", map[string]any{"Title": g.Title, "Width": tenths(width), "Height": tenths(l.height), "Nodes": nodes, "Edges": edges})
 }
 
-// shortLabel keeps both ends of a long name, since names often differ only at the last.
-func shortLabel(label string) string {
+// elided keeps both ends of a long name, since names often differ only at the last.
+func elided(label string) string {
 	runes := []rune(Printable(label))
 	if len(runes) <= maxLabelCells {
 		return string(runes)

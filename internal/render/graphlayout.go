@@ -173,6 +173,9 @@ func (l *layout) order() {
 			}
 		}
 		l.sweep(round, func(layer []*place, wanted map[*place]float64) {
+			if round/2%2 == 1 { // so that ties fall the other way
+				slices.Reverse(layer)
+			}
 			slices.SortStableFunc(layer, func(a, b *place) int { return cmp.Compare(wanted[a], wanted[b]) })
 			rank(layer)
 		})

@@ -1,4 +1,4 @@
-// Package rollup builds rollups, and proposes them. Package metrics says what they hold, and reads them.
+// Package rollup builds rollups and materialised sources in order, and proposes rollups. Package metrics says what they hold, and reads them.
 package rollup
 
 import (
@@ -16,6 +16,11 @@ import (
 type Built struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
+	// A Pipeline sets these.
+	Status    Status `json:"status"`
+	BlockedBy string `json:"blocked_by,omitempty"`
+	Error     string `json:"error,omitempty"`
+	Attempts  int    `json:"attempts"`
 	// These count days, with the rows that have no time as one.
 	Built   int `json:"built_days"`
 	Kept    int `json:"current_days"`
@@ -43,7 +48,7 @@ func Update(ctx context.Context, l *ledger.Ledger, job ledger.Job) (Built, ledge
 // Build brings a rollup up to date with the data as the model has them, or with full builds it anew. It
 // fails with engine.ErrChanged where that calls for a new model.
 func Build(ctx context.Context, m *metrics.Model, rollup *configs.Rollup, full bool) ([]Built, error) {
-	l, err := m.Ledger()
+	l, err := ledgerFor(m, rollup.Source, "a rollup")
 	if err != nil {
 		return nil, err
 	}
@@ -90,10 +95,7 @@ func buildTable(ctx context.Context, l *ledger.Ledger, plan *metrics.RollupPlan,
 
 // Check fails if a rollup could not be built as it is defined. The faults of metrics are not its own.
 func Check(ctx context.Context, m *metrics.Model, rollup *configs.Rollup) error {
-	_, err := m.Ledger()
-	if errors.Is(err, ledger.ErrNoScratch) {
-		err = rollup.Source.Problem(-1, "on a warehouse, a rollup needs a schema to be built in", "name one with `scratch` in "+configs.FileName)
-	}
+	_, err := ledgerFor(m, rollup.Source, "a rollup")
 	plans, planErr := m.PlanRollup(ctx, rollup)
 	faults := []error{err, planErr}
 	for _, plan := range plans {
@@ -102,7 +104,15 @@ func Check(ctx context.Context, m *metrics.Model, rollup *configs.Rollup) error 
 	return errors.Join(faults...)
 }
 
-// Sweep removes the tables of rollups that the project no longer has.
+func ledgerFor(m *metrics.Model, at configs.Text, what string) (*ledger.Ledger, error) {
+	l, err := m.Ledger()
+	if errors.Is(err, ledger.ErrNoScratch) {
+		err = at.Problem(-1, "on a warehouse, "+what+" needs a schema to be built in", "name one with `scratch` in "+configs.FileName)
+	}
+	return l, err
+}
+
+// Sweep removes the tables of rollups and copies that the project no longer has.
 func Sweep(ctx context.Context, m *metrics.Model) error {
 	l, err := m.Ledger()
 	if errors.Is(err, ledger.ErrNoScratch) {
@@ -114,5 +124,10 @@ func Sweep(ctx context.Context, m *metrics.Model) error {
 	for _, rollup := range m.Project.Whole().Rollups.All() {
 		keep = append(keep, metrics.RollupNode(rollup, false), metrics.RollupNode(rollup, true))
 	}
-	return l.Sweep(ctx, metrics.RollupKind, keep)
+	for _, source := range m.Project.Whole().Sources.All() {
+		if source.Materialize != nil {
+			keep = append(keep, metrics.CopyNode(source))
+		}
+	}
+	return errors.Join(l.Sweep(ctx, metrics.RollupKind, keep), l.Sweep(ctx, metrics.CopyKind, keep))
 }

@@ -92,6 +92,9 @@ func NewGraph(ctx context.Context, m *metrics.Model) Graph {
 	return g
 }
 
+// Built returns the nodes that have tables of their own.
+func (g Graph) Built() Graph { return g.Only(func(*Node) bool { return true }) }
+
 // Only returns the built nodes that are wanted, with those that they need.
 func (g Graph) Only(wanted func(*Node) bool) Graph {
 	chosen := map[*Node]bool{}

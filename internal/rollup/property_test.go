@@ -124,7 +124,17 @@ sources:
   orders: {file: orders/*.%s, time: at, timezone: %s, subjects: {buyer: buyer}, dimensions: {shop: shop, size: size, big: size > %s}}
   buyers: {file: buyers.csv, describes: {buyer: id}, dimensions: [country]}
   tiers: {file: tiers.csv, describes: {buyer: id}, valid: [since, until], dimensions: [tier]}
+  baskets:
+    sql: SELECT "at", buyer, shop, amount * %s AS amount, country FROM orders LEFT JOIN buyers ON buyer = id WHERE paid
+    time: at
+    timezone: %s
+    dimensions: {till: shop, land: country}
+    materialize: {by: day, look_back: %s}
+  firsts: {sql: 'SELECT buyer, min("at") AS since, sum(amount) AS spent FROM baskets GROUP BY 1', time: since, materialize: whole}
 metrics:
+  takings: {source: baskets, agg: sum, of: amount}
+  newcomers: {source: firsts, agg: count}
+  spent: {source: firsts, agg: max, of: spent}
   orders: {source: orders, agg: count}
   revenue: {source: orders, agg: sum, of: %s}
   paid: {source: orders, agg: count, where: %s}
@@ -139,9 +149,12 @@ metrics:
 reports:
   review: {metrics: [orders, revenue, buyers], by: [shop, country], periods: [week, mtd], compare: [wow], top: 2}
 rollups:
+  tills: {source: baskets, dimensions: [till, land]}
+  cohorts: {source: firsts}
   wide: {source: orders, dimensions: [shop, size, big, buyer.country, tier]}
   narrow: {source: orders, dimensions: [%s]}
 `, choice("zone", "America/Los_Angeles", "UTC", "Asia/Kolkata"), s.format, choice("source zone", "UTC", "America/Los_Angeles"), choice("dimension", "1", "2"),
+		choice("sql", "1", "3"), choice("zone", "America/Los_Angeles", "UTC", "Asia/Kolkata"), choice("look", "0d", "2d"),
 		choice("value", "amount", "amount * 2"), choice("filter", "paid", "NOT paid"), choice("metric", "", "sizes: {source: orders, agg: sum, of: size}"), choice("rollup", "shop", "big, shop")))
 }
 
@@ -153,6 +166,8 @@ var shopAsks = []ask{
 	{metrics: "paid mean", by: "size", where: "NOT big AND shop IS NOT NULL", from: "2026-02-27", to: "2026-03-09"},
 	{metrics: "revenue", grain: "month", picks: []metrics.Pick{{Cut: list("shop size"), Segments: []metrics.Segment{{"it's", "10"}, {"", ""}}, Exclude: true}}},
 	{report: "review"},
+	{metrics: "takings", by: "till land", grain: "day"},
+	{metrics: "newcomers spent", grain: "week"},
 }
 
 func (s *shop) killBuild() {
@@ -201,6 +216,7 @@ func (s *shop) steps() []step {
 		{"a change of dimensions", s.dimensions},
 		{"an edit of a metric", edit("value", "filter", "metric")},
 		{"an edit of the rows", edit("zone", "source zone", "dimension", "rollup")},
+		{"an edit of a derived source", edit("sql", "look")},
 		{"damage to the cache", s.damageCache},
 		{"a bad value or key", func() {
 			if s.isBad = true; s.IntN(2) == 0 {
@@ -214,7 +230,7 @@ func (s *shop) steps() []step {
 
 func (s *shop) build(after string) {
 	builder := open(s.T, s.dir)
-	builder.BatchRows = int64(100 + s.IntN(300))
+	builder.BatchRows, builder.AuditRows = int64(100+s.IntN(300)), int64(s.IntN(2)*1000)
 	if _, err := builder.build(s.Context()); (err != nil) != s.isBad {
 		s.Fatalf("after %s, the build gives %v", after, err)
 	}

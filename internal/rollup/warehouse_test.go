@@ -133,3 +133,43 @@ func TestAViewNeedsAPromise(t *testing.T) {
 		}
 	})
 }
+
+const derivedProject = `engine: %s
+scratch: %s_built
+timezone: America/Los_Angeles
+sources:
+  orders: {table: %[2]s.orders, time: at, timezone: UTC}
+  buyers: {table: %[2]s.buyers, describes: {buyer: id}}
+  sales: {sql: 'SELECT o."at", buyer, amount, size, country FROM orders o LEFT JOIN buyers ON buyer = id', time: at, dimensions: [country], materialize: day}
+  firsts: {sql: 'SELECT min("at") AS since, sum(size) AS items FROM sales GROUP BY buyer', time: since, materialize: %s}
+metrics:
+  revenue: {source: sales, agg: sum, of: amount}
+  items: {source: firsts, agg: sum, of: items}
+rollups:
+  lands: {source: sales, dimensions: [country]}
+  cohorts: {source: firsts}
+`
+
+func TestDerivedSourcesAreBuiltInTheScratchSchema(t *testing.T) {
+	eachCatalog(t, func(w warehouse, _ string) {
+		asks := []ask{{metrics: "revenue", by: "country", grain: "day"}, {metrics: "items", grain: "day"}}
+		put(w.T, w.dir, "noctua.yaml", fmt.Sprintf(derivedProject, w.url, w.schema, "whole"))
+		// These are the days of sales, firsts, lands and cohorts, with the rows that have no time as one.
+		for i, want := range []int{5 + 1 + 5 + 1, 1 + 1 + 1 + 1} {
+			if i > 0 {
+				w.exec("INSERT INTO $.orders VALUES " + orderRows(0, 10))
+				agree(w.T, w.dir, "a new day", false, asks[0])
+			}
+			if days, err := open(w.T, w.dir).build(w.Context()); days != want || err != nil {
+				w.Fatalf("build %d made %d days, want %d: %v", i, days, want, err)
+			}
+		}
+		agree(w.T, w.dir, "the builds", true, asks...)
+
+		put(w.T, w.dir, "noctua.yaml", fmt.Sprintf(derivedProject, w.url, w.schema, "day"))
+		if _, err := open(w.T, w.dir).build(w.Context()); !strings.Contains(fmt.Sprint(err), "depend on other days") {
+			w.Errorf("a per-key minimum by day gives %v", err)
+		}
+		agree(w.T, w.dir, "a false promise", false, asks[1])
+	})
+}

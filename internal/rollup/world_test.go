@@ -64,6 +64,9 @@ func openRaw(t *testing.T, dir string) *session {
 	must(t, err)
 	t.Cleanup(s.Engine.Close)
 	s.Project.Rollups = configs.Set[*configs.Rollup]{}
+	for _, source := range s.Project.Sources.All() {
+		source.Materialize = nil
+	}
 	return s
 }
 
@@ -74,10 +77,15 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// build returns how many days it built, over all rollups, and the first fault.
+// build returns how many days it built, over all nodes, and the first fault.
 func (s *session) build(ctx context.Context) (days int, first error) {
-	for _, definition := range s.Project.Rollups.All() {
-		tables, err := rollup.Build(ctx, s.Model, definition, false)
+	for _, node := range rollup.NewGraph(ctx, s.Model).Built() {
+		m := s.Model
+		if len(node.Needs()) > 0 {
+			m = metrics.NewModel(s.Project, s.Engine, s.Now)
+			m.BatchRows, m.AuditRows = s.BatchRows, s.AuditRows
+		}
+		tables, err := node.Build(ctx, m, false)
 		for _, table := range tables {
 			days += table.Built
 		}

@@ -60,6 +60,8 @@ type Scheduler struct {
 	Jobs  []*Job
 	// Compute works out jobs that are due together, so that they can share a pass over the data.
 	Compute func(ctx context.Context, jobs []*Job, asOf calendar.Date) []Outcome
+	// Prepare, if set, is called before a tick first looks at the data, with the jobs that lack a result.
+	Prepare func(context.Context, []*Job)
 	Now     func() time.Time
 	Log     *slog.Logger
 	// Eager tries every open run, without waiting out its pause. It suits a process that something else starts.
@@ -112,6 +114,7 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 			queues = append(queues, q)
 		}
 	}
+	s.prepareFor(ctx, queues)
 	// Each round takes every job's newest run. That spares older ones whose destinations it has served.
 	for round := 0; ; round++ {
 		var tasks []*task
@@ -133,6 +136,18 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 		}
 	}
 	return errors.Join(s.troubles...)
+}
+
+func (s *Scheduler) prepareFor(ctx context.Context, queues []*queue) {
+	var jobs []*Job
+	for _, q := range queues {
+		if slices.ContainsFunc(q.runs, func(r *store.Run) bool { return !r.HasResult }) {
+			jobs = append(jobs, q.job)
+		}
+	}
+	if jobs != nil && s.Prepare != nil {
+		s.Prepare(ctx, jobs)
+	}
 }
 
 func leaseName(job store.Job) string { return job.Kind + " " + job.Name }

@@ -193,6 +193,7 @@ func TestOpenAPIDocumentIsTrue(t *testing.T) {
 		{200, "/reports", "", "reports.#", "2"},
 		{200, "/sources", "", "sources.#", "4"},
 		{200, "/sources/orders", "", "complete_through", "2027-01-10"},
+		{200, "/builds", "", "nodes.#", "0"},
 		{200, "/troubles", "", "runs.0.name", "stuck"},
 		{404, "/experiments/none/scorecard", "", "error.code", "not_found"},
 		{404, "/runs/x", "", "error.code", "not_found"},

@@ -39,6 +39,7 @@ func runEndpoints() []endpoint {
 			}
 			return found[0], nil
 		}),
+		get("/builds", "listBuilds", "The rollups and materialised sources, what they read, and how each stands", func(r *request) (app.Builds, error) { return r.view.Builds(r.ctx) }),
 		get("/troubles", "listTroubles", "The runs and sources that are late or failing", func(r *request) (app.Troubles, error) { return r.view.Troubles(r.ctx) }),
 		get("/runs", "listRuns", "The history of deliveries, newest first, and the next slots", func(r *request) (*app.RunList, error) {
 			return r.view.Runs(r.ctx, app.RunSearch{

@@ -49,6 +49,7 @@ func Handler(service *app.Service, options Options) http.Handler {
 	s.routeExplorer(router)
 	s.routeRuns(router)
 	router.GET("/sources", s.page(sourcesPage))
+	router.GET("/builds", s.page(buildsPage))
 	router.GET("/refresh", s.handle(refresh))
 	s.routeAPI(router)
 	return router
