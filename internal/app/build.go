@@ -109,7 +109,7 @@ func (a *App) sweep(ctx context.Context, s *store.Store, graph rollup.Graph) err
 	return err
 }
 
-var statusTones = map[rollup.Status]grid.Tone{rollup.Failed: grid.Bad, rollup.Blocked: grid.Caution}
+var buildTones = map[rollup.Status]grid.Tone{rollup.Failed: grid.Bad, rollup.Blocked: grid.Caution}
 
 // Document lays the build out.
 func (b *Build) Document() *grid.Document {
@@ -125,7 +125,7 @@ func (b *Build) Document() *grid.Document {
 		if t.BlockedBy != "" {
 			status = grid.Text("blocked by " + t.BlockedBy)
 		}
-		status.Tone = statusTones[t.Status]
+		status.Tone = buildTones[t.Status]
 		cells := []grid.Cell{grid.Text(t.Name), status}
 		for i, count := range []int64{int64(t.Built), int64(t.Kept), int64(t.Dropped), int64(t.Left), t.Rows} {
 			cell := grid.Number(float64(count), grid.Integer)
