@@ -21,7 +21,7 @@ var floors = [][]string{
 	{"reports"},
 	{"sheets", "internal/deliver", "internal/schedule", "internal/monitor", "internal/rollup", "internal/demo", "internal/scaffold", "internal/fixture"},
 	{"internal/app"},
-	{"internal/web"},
+	{"internal/web", "internal/sqlport"},
 	{"internal/cli"},
 	{"cmd/noctua", "bench", "calibrate"},
 }

@@ -32,6 +32,8 @@ type Query struct {
 	Order []configs.Text
 	// Limit keeps only the first rows. At 0 there is none.
 	Limit int
+	// OnlyWithRows leaves out a segment's periods that no row went into.
+	OnlyWithRows bool
 	// NoRollups has the sources themselves read.
 	NoRollups bool
 	// Sample, if set, estimates the result from that share of the subjects.

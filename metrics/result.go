@@ -148,7 +148,7 @@ func (p *queryPlan) fill() error {
 		}
 		notes = append(notes, periodNotes...)
 		for _, segment := range segments {
-			if sparse && !p.hasRows(segment, period) {
+			if (sparse || p.OnlyWithRows) && !p.hasRows(segment, period) {
 				continue
 			}
 			if len(r.Rows) == limit {
@@ -159,7 +159,7 @@ func (p *queryPlan) fill() error {
 			r.Rows = append(r.Rows, row)
 		}
 	}
-	if sparse {
+	if sparse && !p.OnlyWithRows {
 		r.Notes = append(r.Notes, "Rows for a segment and period with no data are left out, to stay within the limit on rows.")
 	}
 	p.sort()

@@ -35,6 +35,7 @@ type invocation struct {
 	dir            string
 	options        app.Options
 	tls            tlsFiles
+	sqlAddress     string
 }
 
 // usageError is a command line that makes no sense, whatever the project holds.

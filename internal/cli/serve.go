@@ -21,7 +21,8 @@ const defaultAddress = "127.0.0.1:8080"
 func (in *invocation) serveCommand() *cobra.Command {
 	command := &cobra.Command{Use: "serve", Short: "Serve the pages and the API, and run the schedules, until stopped", Args: cobra.NoArgs}
 	address := command.Flags().String("listen", defaultAddress, "the `address` to serve on")
-	command.Flags().StringVar(&in.tls.certificate, "tls-cert", "", "serve HTTPS with the certificates in this PEM `file`")
+	command.Flags().StringVar(&in.sqlAddress, "sql-listen", "", "also answer PostgreSQL clients at this `address`, such as "+exampleSQLAddress)
+	command.Flags().StringVar(&in.tls.certificate, "tls-cert", "", "serve HTTPS, and TLS on the SQL port, with the certificates in this PEM `file`")
 	command.Flags().StringVar(&in.tls.key, "tls-key", "", "the PEM `file` with the certificate's key")
 	format, level := "text", "info"
 	command.Flags().Var(choiceFlag{&format, []string{"text", "json"}}, "log-format", "the form of the log on standard error")
@@ -56,10 +57,15 @@ func (in *invocation) serve(ctx context.Context, dir string, ready func(url stri
 	if err != nil {
 		return err
 	}
-	in.options.Log.Info("serving", "url", url, "address", listener.Addr().String())
+	serveSQL, sqlAddress, err := in.listenForSQL(service)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	in.options.Log.Info("serving", append([]any{"url", url, "address", listener.Addr().String()}, sqlAddress...)...)
 	ready(url)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return web.Serve(ctx, listener, web.Handler(service, web.Options{Log: in.options.Log})) })
+	group.Go(func() error { return serveSQL(ctx) })
 	group.Go(func() error {
 		service.RunSchedules(ctx)
 		return nil
@@ -68,6 +74,18 @@ func (in *invocation) serve(ctx context.Context, dir string, ready func(url stri
 }
 
 type tlsFiles struct{ certificate, key string }
+
+// config returns nil where no certificate was given.
+func (f tlsFiles) config(protocols ...string) (*tls.Config, error) {
+	if f.key == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(f.certificate, f.key)
+	if err != nil {
+		return nil, fmt.Errorf("read --tls-cert and --tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: protocols}, nil
+}
 
 // listen opens an address that the service allows, and returns the URL to visit.
 func (in *invocation) listen(service *app.Service, address string) (listener net.Listener, url string, err error) {
@@ -81,18 +99,16 @@ func (in *invocation) listen(service *app.Service, address string) (listener net
 	if err := service.CheckAddress(resolved); err != nil {
 		return nil, "", err
 	}
-	var certificate tls.Certificate
-	if in.tls.key != "" {
-		if certificate, err = tls.LoadX509KeyPair(in.tls.certificate, in.tls.key); err != nil {
-			return nil, "", fmt.Errorf("read --tls-cert and --tls-key: %w", err)
-		}
+	secure, err := in.tls.config("h2", "http/1.1")
+	if err != nil {
+		return nil, "", err
 	}
 	if listener, err = net.ListenTCP("tcp", resolved); err != nil {
 		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if url = "http://" + listener.Addr().String(); in.tls.key != "" {
 		url = "https://" + listener.Addr().String()
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
+		listener = tls.NewListener(listener, secure)
 	}
 	if settings := service.Server(); settings != nil {
 		url = settings.URL.String()

@@ -50,8 +50,25 @@ func (t token) isName() bool {
 	return t.Token == pg.Token_IDENT || t.KeywordKind != pg.KeywordKind_NO_KEYWORD && !grammarWords[strings.ToLower(t.text)]
 }
 
-func (t token) isLiteral() bool {
-	return t.Token == pg.Token_SCONST || t.Token == pg.Token_ICONST || t.Token == pg.Token_FCONST
+// IsTooLong reports whether tokens are more than can be parsed safely.
+func IsTooLong(tokens []*pg.ScanToken) bool {
+	isValue := func(t *pg.ScanToken) bool {
+		return t.Token == pg.Token_SCONST || t.Token == pg.Token_ICONST || t.Token == pg.Token_FCONST || t.Token == pg.Token_PARAM
+	}
+	count := 0
+	var last, beforeLast *pg.ScanToken
+	for _, t := range tokens {
+		if t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT {
+			continue
+		}
+		if count++; beforeLast != nil && isValue(t) && last.Token == pg.Token_ASCII_44 && isValue(beforeLast) {
+			count -= 2
+		}
+		if last, beforeLast = t, last; count > MaxTokens {
+			return true
+		}
+	}
+	return false
 }
 
 func newStatement(text string) (*statement, error) {
@@ -120,8 +137,11 @@ func scan(text string) ([]token, error) {
 		message, _, _ := strings.Cut(err.Error(), " at or near")
 		return nil, &Error{cursor(err, text), message, `put text in 'single quotes', and names with spaces or punctuation in "double quotes"`}
 	}
+	if IsTooLong(scanned.Tokens) {
+		return nil, &Error{0, "the expression is too long", fmt.Sprintf("the limit is %d tokens; split it into several definitions", MaxTokens)}
+	}
 	var tokens []token
-	depth, count := 0, 0
+	depth := 0
 	for _, st := range scanned.Tokens {
 		t := token{ScanToken: st, text: text[st.Start:st.End]}
 		switch {
@@ -136,13 +156,6 @@ func scan(text string) ([]token, error) {
 		}
 		if depth < 0 {
 			return nil, &Error{int(st.Start), `this ")" closes nothing`, "remove it"}
-		}
-		count++
-		if n := len(tokens); t.isLiteral() && n > 1 && tokens[n-1].text == "," && tokens[n-2].isLiteral() {
-			count -= 2
-		}
-		if count > MaxTokens {
-			return nil, &Error{0, "the expression is too long", fmt.Sprintf("the limit is %d tokens; split it into several definitions", MaxTokens)}
 		}
 		tokens = append(tokens, t)
 	}

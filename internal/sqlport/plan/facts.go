@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
+)
+
+// facts is one mention of a table of metrics. It stands for all the rows behind them, so it has none of its own.
+type facts struct {
+	*planner
+	table  *table
+	fields []*field
+	// notes say how the statement's aggregates were read.
+	notes   []string
+	preview *preview
+	// hasPeriods is set where it is grouped by time, and period where one key tells the periods apart.
+	hasPeriods bool
+	period     *expr
+}
+
+func newFacts(p *planner, t *table) *source {
+	f := &facts{planner: p, table: t}
+	s := &source{facts: f}
+	for i, c := range t.Columns {
+		f.fields = append(f.fields, &field{name: c.Name, fact: &t.facts[i]})
+		var m *measure
+		if metric := t.facts[i].metric; metric != nil {
+			m = metricMeasure(metric, f)
+		}
+		s.columns = append(s.columns, column{name: c.Name, expr: f.fields[i].expr(c.Type, m)})
+	}
+	return s
+}
+
+// isWhole reports whether a source has all the columns of its table of metrics.
+func (s *source) isWhole() bool {
+	return len(fieldsOf(anyField, exprsOf(s.columns)...)) == len(s.facts.fields)
+}
+
+func checkFilters(s *source) {
+	for _, filter := range s.filters {
+		if used := fieldsOf((*field).isMetric, filter); used != nil {
+			fail(pgsql.Grouping, filter.at, "%s is a metric, which has no value in a single row; filter by it with HAVING AGG(%[1]s)", used[0].name)
+		}
+	}
+}
+
+// aggregate returns what a call means where metrics answer it. It gives nil for one over dates or labels.
+func (f *facts) aggregate(a *aggregate, isStar, isWhole bool) *expr {
+	used, name := fieldsOf((*field).isMetric, a.arg, a.filter), strings.ToUpper(a.name)
+	switch {
+	case used == nil && a.name != "agg" && a.arg.varies && (a.distinct || a.name == "min" || a.name == "max"):
+		return nil
+	case a.filter.varies || a.filter.identity != true || a.distinct:
+		fail(pgsql.NotSupported, a.at, "a metric takes no FILTER or DISTINCT; group by the dimension or filter in WHERE, or define a metric with a `where`")
+	case a.name == "count" && (isStar || a.arg.op == "constant" && a.arg.identity != nil):
+		return f.count(a.at, isWhole)
+	case used == nil:
+		fail(pgsql.Grouping, a.at, "%s() of this has no meaning here, as the table has no single rows; use a metric, COUNT(DISTINCT …), MIN or MAX", name)
+	case a.name == "agg":
+		return a.arg
+	}
+	metric, isBare := used[0].fact.metric, a.arg.field != nil
+	isAll := func(agg configs.Agg) bool { return isBare && metric.Agg == agg }
+	switch {
+	case a.name == "min" && isAll(configs.Min), a.name == "max" && isAll(configs.Max), a.name == "avg" && isAll(configs.Avg):
+	case a.name == "sum" && isSumOfMetrics(a.arg), a.name == "avg" && isBare && !metric.IsLinear():
+		if m := a.arg.measure; !m.sums || m.within != nil {
+			f.notes = append(f.notes, fmt.Sprintf("%s does not add up over rows, so %s() gives its own value for each group, as AGG() does.", m.name, name))
+		}
+	default:
+		fail(pgsql.Grouping, a.at, "%s() of this would not be a value of the metric %s, which has its own way to aggregate; write AGG(%[2]s) or, for the %[1]s of its values by day or segment, group in a subquery", name, used[0].name)
+	}
+	return a.arg
+}
+
+// count is COUNT(*), which can only mean the rows of one source.
+func (f *facts) count(at int32, isWhole bool) *expr {
+	position := slices.IndexFunc(f.fields, func(c *field) bool { return c.isMetric() && c.fact.metric.CountsRows() })
+	if f.table.source == nil || position < 0 || !isWhole {
+		fail(pgsql.Grouping, at, "COUNT(*) needs the table of one source that has a metric with `agg: count` and no filter; write AGG(a metric) or, to count a result's rows, group in a subquery")
+	}
+	counter := f.fields[position]
+	return f.cast(counter.expr(pgsql.Float, metricMeasure(counter.fact.metric, f)), pgsql.Int8, at)
+}
+
+// group returns the metrics at the grain of a grouping.
+func (f *facts) group(filters []*expr, g *grouping, used []*expr) *source {
+	if times := slices.DeleteFunc(slices.Clone(g.keys), func(key *expr) bool { return !key.uses((*field).isDate) }); len(times) > 0 {
+		if f.hasPeriods = true; len(times) == 1 {
+			f.period = times[0]
+		}
+	}
+	return &source{read: func([]*expr) rows {
+		f.note(f.notes...)
+		q := f.newQuery(filters, g, used)
+		if g.keys != nil && g.aggregates == nil && q.isAtGrainOf(g.keys) {
+			return q.rows
+		}
+		g.width = q.width
+		return f.gather(q.rows, g, q.merge)
+	}}
+}
+
+// carriers returns metrics whose rows are all those that have the cuts, for a statement that names no metric.
+func (f *facts) carriers(cuts []*field) (chosen []*fact) {
+	bySource := map[*configs.Source][]*fact{}
+	var sources []*configs.Source
+	for _, c := range f.fields {
+		if c.isMetric() && !slices.ContainsFunc(cuts, func(cut *field) bool { return !c.fact.has(cut.fact) }) {
+			source := c.fact.metric.Sources()[0]
+			if bySource[source] = append(bySource[source], c.fact); len(bySource[source]) == 1 {
+				sources = append(sources, source)
+			}
+		}
+	}
+	for _, source := range sources {
+		candidates := bySource[source]
+		if at := slices.IndexFunc(candidates, func(c *fact) bool { return c.metric.CountsRows() }); at >= 0 {
+			candidates = candidates[at : at+1]
+		} else if plain := slices.DeleteFunc(slices.Clone(candidates), func(c *fact) bool { return c.metric.Agg == "" || c.metric.Window.IsSet() }); len(plain) > 0 {
+			candidates = plain
+		}
+		chosen = append(chosen, candidates...)
+	}
+	if chosen == nil {
+		fail(pgsql.BadParameter, nowhere, "no metric has all of these columns; choose them from the table of one source")
+	}
+	return chosen
+}

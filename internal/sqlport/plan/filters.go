@@ -1,0 +1,225 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/app"
+	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
+	"github.com/noctua-metrics/noctua/metrics"
+)
+
+// maxPicked is how many segments a filter can name to an engine.
+const maxPicked = 100_000
+
+// narrow turns filters into the query's range and picks. They are evaluated here, on days and labels,
+// so they follow SQL's rule for nulls.
+func (q *query) narrow(filters []*expr) {
+	var onDays, onLabels []*expr
+	for _, filter := range filters {
+		checkWholeDays(filter)
+		switch hasDate, hasLabels := filter.uses((*field).isDate), filter.uses((*field).isDimension); {
+		case hasDate && hasLabels:
+			q.rest = append(q.rest, filter)
+		case hasDate:
+			onDays = append(onDays, filter)
+		case hasLabels:
+			onLabels = append(onLabels, filter)
+		default:
+			q.isEmpty = q.isEmpty || filter.eval(nil) != true
+		}
+	}
+	if q.place(nil); onDays != nil && !q.isEmpty {
+		q.narrowDays(onDays)
+	}
+	if q.isEmpty {
+		return
+	}
+	onLabels = slices.DeleteFunc(onLabels, q.pickNamed)
+	if onLabels != nil {
+		q.pickFound(onLabels)
+	}
+}
+
+var mirrored = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+// againstConstant reads a comparison of something with a constant, whichever side that is on.
+func againstConstant(e *expr) (varying *expr, symbol string, value any, ok bool) {
+	switch {
+	case comparisons[e.op] == nil || e.args[0].varies == e.args[1].varies:
+		return nil, "", nil, false
+	case e.args[0].varies:
+		return e.args[0], e.op, e.args[1].eval(nil), true
+	}
+	return e.args[1], mirrored[e.op], e.args[0].eval(nil), true
+}
+
+// checkWholeDays refuses a bound in the middle of a day. SQL would move it to a midnight, and say nothing.
+func checkWholeDays(filter *expr) {
+	filter.visit(func(e *expr) bool {
+		varying, symbol, value, _ := againstConstant(e)
+		if moment, ok := value.(time.Time); ok && varying.uses((*field).isDate) {
+			endsDay := timeOfDay(moment) >= 24*time.Hour-time.Second && symbol != "=" && symbol != ">="
+			if timeOfDay(moment) != 0 && !endsDay {
+				fail(pgsql.BadParameter, e.at, "%s cuts a day, and metrics count whole days; use a date, such as '%s' or current_date - 7", moment.Format(time.DateTime), dayOf(moment))
+			}
+		}
+		return e.varies
+	})
+}
+
+// searched are the days on which a filter that is no plain bound is tried. What holds at an end holds beyond it.
+var searched = calendar.Range{From: calendar.NewDate(1900, 1, 1), To: calendar.NewDate(2199, 12, 31)}
+
+func (q *query) narrowDays(filters []*expr) {
+	everything := calendar.Range{From: engine.FirstDate, To: engine.LastDate}
+	days := everything
+	filters = slices.DeleteFunc(filters, func(filter *expr) bool {
+		varying, symbol, value, ok := againstConstant(filter)
+		if !ok || !isDate(varying) || symbol == "<>" || value == nil {
+			return false
+		}
+		day := dayOf(value.(time.Time))
+		if symbol[0] != '<' {
+			days.From = max(days.From, map[bool]calendar.Date{true: day + 1, false: day}[symbol == ">"])
+		}
+		if symbol[0] != '>' {
+			days.To = min(days.To, map[bool]calendar.Date{true: day - 1, false: day}[symbol == "<" && timeOfDay(value.(time.Time)) == 0])
+		}
+		return true
+	})
+	filters = slices.DeleteFunc(filters, func(e *expr) bool { return e.op == "not" && e.args[0].op == "is null" && isDate(e.args[0].args[0]) })
+	if len(filters) > 0 {
+		days = q.search(filters, days)
+	}
+	if q.isEmpty = days.To < days.From; q.isEmpty {
+		return
+	}
+	if days.From > everything.From {
+		q.request.From = &days.From
+	}
+	if days.To < everything.To {
+		q.request.To = &days.To
+	}
+	if days == everything && q.request.Grain == "" { // with no range at all, rows that have no date would count
+		dated := q.days()
+		if q.isEmpty = dated == nil; !q.isEmpty {
+			q.request.From = &dated[0]
+		}
+	}
+}
+
+// search returns the days from the first on which the filters hold to the last. With gaps between, it leaves the filters to the rows.
+func (q *query) search(filters []*expr, bounds calendar.Range) calendar.Range {
+	grain, within := q.grainOf(filters...), bounds.Intersection(searched)
+	found, hasGaps, r := calendar.Range{From: 1}, false, make(row, firstLabelPlace)
+	for day := within.From; day <= within.To; {
+		period := q.view.Project.Calendar.Containing(grain, day)
+		if r[datePlace] = period.From.Midnight(); q.holds(filters, r) {
+			if found.To < found.From {
+				found.From = day
+			} else if found.To != day-1 {
+				hasGaps = true
+			}
+			found.To = min(period.To, within.To)
+		}
+		day = period.To + 1
+	}
+	if hasGaps {
+		q.rest = append(q.rest, filters...)
+	}
+	if found.From == searched.From {
+		found.From = bounds.From
+	}
+	if found.To == searched.To {
+		found.To = bounds.To
+	}
+	return found
+}
+
+// pickNamed takes a filter that only tells the labels that it names from all others, and so needs no look at the data.
+func (q *query) pickNamed(filter *expr) bool {
+	cuts, labels, isPlain := fieldsOf(anyField, filter), []string{""}, true
+	filter.visit(func(e *expr) bool {
+		switch e.op {
+		case "and", "or", "not":
+			return true
+		case "=", "<>", "same", "in", "is null":
+			for _, arg := range e.args[:min(len(e.args), 2)] {
+				if arg.varies {
+					isPlain = isPlain && arg.field != nil
+					continue
+				}
+				values, isList := arg.eval(nil).([]any)
+				if !isList {
+					values = []any{arg.eval(nil)}
+				}
+				for _, value := range values {
+					text, _ := value.(string)
+					labels = append(labels, text)
+				}
+			}
+		default:
+			isPlain = isPlain && !e.varies
+		}
+		return false
+	})
+	if !isPlain || len(cuts) != 1 {
+		return false
+	}
+	q.place(cuts)
+	r := make(row, q.width)
+	keeps := func(text string) bool {
+		r[cuts[0].index] = label(text)
+		return q.holds([]*expr{filter}, r)
+	}
+	keepsOthers := keeps("\x00") // which no statement can name
+	var segments []metrics.Segment
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(labels))) {
+		if keeps(text) != keepsOthers {
+			segments = append(segments, metrics.Segment{text})
+		}
+	}
+	q.pick(segments, keepsOthers)
+	return true
+}
+
+// pickFound asks which segments there are, and tries the filters on each.
+func (q *query) pickFound(filters []*expr) {
+	q.place(fieldsOf(anyField, filters...))
+	request := q.request
+	request.OnlyWithRows, request.Grain = true, finest(request.Grain, q.grainOf(q.rest...))
+	if q.readsOnlyItsRange() {
+		request.Grain = ""
+	}
+	segments, seen, r := map[bool][]metrics.Segment{}, map[string]bool{}, make(row, q.width)
+	for _, found := range q.ask(request).Rows {
+		for i, c := range q.dimensions {
+			r[c.index] = label(found.Segment[i])
+		}
+		if key := keyOf(r...); !seen[key] {
+			isKept := q.holds(filters, r)
+			seen[key], segments[isKept] = true, append(segments[isKept], found.Segment)
+		}
+	}
+	excludes := len(segments[false]) < len(segments[true])
+	q.pick(segments[!excludes], excludes)
+}
+
+// readsOnlyItsRange reports whether the segments of the whole range are those of its periods. A balance's are only its last day's.
+func (q *query) readsOnlyItsRange() bool {
+	return !slices.ContainsFunc(q.asked, func(c *fact) bool { return slices.ContainsFunc(c.metric.Aggregates, metrics.Aggregate.NeedsDays) })
+}
+
+func (q *query) pick(segments []metrics.Segment, excludes bool) {
+	if len(segments) > maxPicked {
+		fail(pgsql.OverLimit, nowhere, "this filter keeps more than %d segments, and drops as many; define it as a dimension, and filter by that", maxPicked)
+	}
+	pick := metrics.Pick{Segments: segments, Exclude: excludes}
+	for _, c := range q.dimensions {
+		pick.Cut = append(pick.Cut, app.Texts("WHERE", c.fact.dimension)...)
+	}
+	q.request.Picks = append(slices.Clip(q.request.Picks), pick)
+}

@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/internal/app"
+	"github.com/noctua-metrics/noctua/metrics"
+)
+
+// preview is a SELECT of all a table's columns with a LIMIT, which is how tools show what a table looks like.
+type preview struct {
+	span func() (first, end int64)
+	// isLatest is set where there is no order, so that the last days' rows are as good as any.
+	isLatest bool
+}
+
+// fitPreview leaves out what does not go together, and returns the keys that are left.
+func (q *query) fitPreview(keys, filters []*expr) []*expr {
+	var blank []string
+	needed := append(fieldsOf((*field).isDate, keys...), fieldsOf(anyField, filters...)...)
+	lacks := func(metric *field, cuts []*field) bool {
+		return slices.ContainsFunc(cuts, func(cut *field) bool { return !metric.fact.has(cut.fact) })
+	}
+	q.measured = slices.DeleteFunc(q.measured, func(metric *field) bool {
+		if lacks(metric, needed) {
+			blank = append(blank, metric.name)
+		}
+		return lacks(metric, needed)
+	})
+	keys = slices.DeleteFunc(keys, func(key *expr) bool {
+		cuts := fieldsOf(anyField, key)
+		isLeftOut := slices.ContainsFunc(q.measured, func(metric *field) bool { return lacks(metric, cuts) })
+		if isLeftOut {
+			blank = append(blank, cuts[0].name)
+		}
+		return isLeftOut
+	})
+	if blank != nil {
+		q.note("Not all of this table's columns go together, so this preview leaves these null, and totals over those that are dimensions: " + strings.Join(blank, ", ") + ".")
+	}
+	return keys
+}
+
+// days returns those that have rows, in order.
+func (q *query) days() (days []calendar.Date) {
+	request := q.request
+	request.By, request.Grain, request.OnlyWithRows = nil, calendar.Day, true
+	for _, r := range q.ask(request).Rows {
+		days = append(days, r.Dates[0])
+	}
+	return days
+}
+
+// latest reads no more of the last days than the limit needs. The newest come first, so that pages follow each other.
+func (q *query) latest() *metrics.Result {
+	_, wanted := q.preview.span()
+	days, request := q.days(), q.request
+	request.Order = app.Texts("ORDER BY", "-date")
+	for count := 1; count < len(days); count *= 8 {
+		request.From = &days[len(days)-count]
+		if result := q.ask(request); int64(len(result.Rows)) >= wanted {
+			return result
+		}
+	}
+	request.From = nil
+	return q.ask(request)
+}

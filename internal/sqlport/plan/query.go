@@ -1,0 +1,222 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/internal/app"
+	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
+	"github.com/noctua-metrics/noctua/metrics"
+)
+
+// query is the metric query behind a SELECT. Its rows have a blank, the date, the dimensions and the metrics.
+type query struct {
+	*facts
+	request              metrics.Query
+	dimensions, measured []*field
+	// asked are the measured or, with none, metrics that stand in for them.
+	asked []*fact
+	width int
+	// isEmpty is set where the filters keep nothing, and rest are those that only the rows themselves can settle.
+	isEmpty bool
+	rest    []*expr
+}
+
+const blankPlace, datePlace, firstLabelPlace = 0, 1, 2
+
+func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
+	cutting := slices.Clone(g.keys)
+	for _, a := range g.aggregates {
+		cutting = append(cutting, a.arg, a.filter)
+	}
+	q := &query{facts: f, measured: fieldsOf((*field).isMetric, used...)}
+	cuts := fieldsOf(anyField, slices.Concat(cutting, filters)...)
+	if f.preview != nil {
+		cutting = q.fitPreview(cutting, filters)
+	}
+	for _, c := range q.measured {
+		q.asked = append(q.asked, c.fact)
+	}
+	if q.asked == nil {
+		q.asked = f.carriers(cuts)
+	}
+	for _, c := range q.asked {
+		q.request.Metrics = append(q.request.Metrics, app.Texts("SELECT", c.metric.Name)...)
+	}
+	// The first and last dates, and the values of a dimension, are those that have rows.
+	q.request.OnlyWithRows = q.measured == nil || g.aggregates != nil || f.preview != nil
+	q.request.Grain = f.grainOf(cutting...)
+	q.narrow(filters)
+	q.request.Grain = finest(q.request.Grain, f.grainOf(q.rest...))
+	q.place(fieldsOf((*field).isDimension, slices.Concat(cutting, q.rest)...))
+	return q
+}
+
+// place settles the dimensions, and where each field is in a row.
+func (q *query) place(dimensions []*field) {
+	for _, c := range q.fields {
+		if c.index = blankPlace; c.isDate() {
+			c.index = datePlace
+		}
+	}
+	q.dimensions, q.request.By, q.width = dimensions, nil, firstLabelPlace
+	for _, c := range slices.Concat(dimensions, q.measured) {
+		if c.index, q.width = q.width, q.width+1; c.isDimension() {
+			q.request.By = append(q.request.By, app.Texts("GROUP BY", c.fact.dimension)...)
+		}
+	}
+}
+
+// ask answers a query whole or not at all: a tool would draw a missing metric as a gap, and show no notice.
+func (p *planner) ask(request metrics.Query) *metrics.Result {
+	result, err := p.view.Query(p.ctx, request)
+	check(err)
+	checkWhole(result.Value.Failures)
+	return result.Value
+}
+
+func checkWhole(failures metrics.Failures) {
+	if len(failures) > 0 {
+		fail(pgsql.DataFault, nowhere, "%s", strings.Join(failures.Notes(), "\n"))
+	}
+}
+
+func label(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func (q *query) rows(yield func(row) bool) {
+	if q.isEmpty {
+		return
+	}
+	var result *metrics.Result
+	if q.preview != nil && q.preview.isLatest && q.request.Grain == calendar.Day && q.rest == nil && q.request.From == nil {
+		result = q.latest()
+	} else {
+		result = q.ask(q.request)
+	}
+	q.note(result.Notes...)
+	r, day := make(row, q.width), calendar.Date(0)
+	for _, from := range result.Rows {
+		if q.request.Grain != "" && (from.Dates[0] != day || r[datePlace] == nil) {
+			day, r[datePlace] = from.Dates[0], from.Dates[0].Midnight()
+		}
+		for i, c := range q.dimensions {
+			r[c.index] = label(from.Segment[i])
+		}
+		for i, c := range q.measured {
+			r[c.index] = finite(from.Numbers[i])
+		}
+		if q.spend(1); q.holds(q.rest, r) && !yield(r) {
+			return
+		}
+	}
+}
+
+// isAtGrainOf reports whether no two of the rows can agree in all the keys.
+func (q *query) isAtGrainOf(keys []*expr) bool {
+	for _, c := range q.dimensions {
+		if !slices.ContainsFunc(keys, func(key *expr) bool { return key.field == c }) {
+			return false
+		}
+	}
+	return q.request.Grain == "" || slices.ContainsFunc(keys, func(key *expr) bool {
+		key = withoutTimeCasts(key)
+		return isDate(key) || key.op == "date_trunc" && isDate(key.args[1]) && q.grainOf(key) == q.request.Grain
+	})
+}
+
+// merge adds up two rows that fall in one group, where that gives the metric's value.
+func (q *query) merge(first, later row) {
+	samePeriod := first[datePlace] == later[datePlace]
+	for _, c := range q.measured {
+		metric := c.fact.metric
+		overSegments, overPeriods := metric.Sums()
+		a, hasFirst := first[c.index].(float64)
+		b, hasLater := later[c.index].(float64)
+		// Where one of its parts has no data, a row has no value, and the other parts would be lost.
+		if !overSegments || !overPeriods && !samePeriod || hasFirst != hasLater && len(metric.Aggregates) > 1 {
+			fail(pgsql.Grouping, nowhere, "%s cannot be added up from its parts, which this grouping or filter needs; group by plain dimensions and date_trunc(), and filter by one run of days, or define the expression as a dimension", metric.Name)
+		}
+		if hasLater {
+			first[c.index] = a + b
+		}
+	}
+}
+
+func withoutTimeCasts(e *expr) *expr {
+	for e.op == "cast" && isTime(e.t) && isTime(e.args[0].t) {
+		e = e.args[0]
+	}
+	return e
+}
+
+func isDate(e *expr) bool {
+	e = withoutTimeCasts(e)
+	return e.field != nil && e.field.isDate()
+}
+
+// grainOf returns the coarsest grain in whose periods the expressions do not change, or none if they use no date.
+func (f *facts) grainOf(exprs ...*expr) (grain calendar.Grain) {
+	for _, e := range exprs {
+		e.visit(func(part *expr) bool {
+			own := f.ownGrain(part)
+			grain = finest(grain, own)
+			return own == "" && part.varies
+		})
+	}
+	return grain
+}
+
+func (f *facts) ownGrain(e *expr) calendar.Grain {
+	text := func(e *expr) string {
+		written, _ := e.eval(nil).(string)
+		return strings.ToLower(written)
+	}
+	// extract and to_char know only the ordinary calendar.
+	ordinary := func(grain calendar.Grain) calendar.Grain {
+		for _, grain := range []calendar.Grain{grain, calendar.Month} {
+			if agreesWithSQL(f.view.Project.Calendar, grain) {
+				return grain
+			}
+		}
+		return calendar.Day
+	}
+	switch {
+	case isDate(e):
+		return calendar.Day
+	case len(e.args) != 2:
+	case e.op == "date_trunc" && isDate(e.args[1]) && !e.args[0].varies:
+		if !slices.Contains(app.Grains, text(e.args[0])) {
+			fail(pgsql.BadParameter, e.at, "metrics have no grain %.40q; choose %s", text(e.args[0]), strings.Join(app.Grains, ", "))
+		}
+		return calendar.Grain(text(e.args[0]))
+	case e.op == "extract" && isDate(e.args[1]) && !e.args[0].varies:
+		if part := text(e.args[0]); slices.Contains([]string{"year", "quarter", "month"}, part) {
+			return ordinary(calendar.Grain(part))
+		} else if slices.Contains([]string{"hour", "minute", "second"}, part) {
+			fail(pgsql.BadParameter, e.at, "date is a whole day, and has no %s; define a dimension for it", part)
+		}
+	case e.op == "to_char" && isDate(e.args[0]) && !e.args[1].varies && !strings.Contains(text(e.args[1]), "d"):
+		if !strings.Contains(text(e.args[1]), "m") {
+			return ordinary(calendar.Year)
+		}
+		return ordinary(calendar.Month)
+	}
+	return ""
+}
+
+// finest returns a grain whose periods make up those of both.
+func finest(a, b calendar.Grain) calendar.Grain {
+	if a == "" || b == "" || a == b {
+		return cmp.Or(a, b)
+	} else if a == calendar.Week || b == calendar.Week {
+		return calendar.Day
+	}
+	return calendar.Grain(app.Grains[min(slices.Index(app.Grains, string(a)), slices.Index(app.Grains, string(b)))])
+}
