@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/internal/cache"
 )
 
@@ -23,12 +21,6 @@ func (t *Table) FilePrints() []string {
 
 // HasFiles reports whether the table is Parquet that is read where it lies.
 func (t *Table) HasFiles() bool { return len(t.files) > 0 }
-
-// printedFile is a Parquet file, with its fingerprint from before anything was read of it.
-type printedFile struct {
-	textfile.File
-	print string
-}
 
 func parquetSQL(files []printedFile, byName bool) string {
 	paths := make([]string, len(files))
@@ -103,23 +95,4 @@ func ByFile[T any](ctx context.Context, t *Table, alias string, query func(from,
 	}
 	t.engine.keepFact(ctx, key, known)
 	return found, nil
-}
-
-func printsOf(files []textfile.File) ([]string, error) {
-	prints, tail := make([]string, len(files)), int64(textTail)
-	if isParquet(files[0].Path) {
-		tail = parquetTail
-	}
-	for i, file := range files {
-		var err error
-		if prints[i], err = cache.Fingerprint([]cache.Input{{Path: file.Path, Earlier: file.Listed}}, tail); err != nil {
-			return nil, err
-		}
-	}
-	return prints, nil
-}
-
-func fingerprintOf(files []textfile.File) (string, error) {
-	prints, err := printsOf(files)
-	return cache.Key(strings.Join(prints, "")), err
 }

@@ -79,11 +79,16 @@ func (c *Column) SampledClock(ctx context.Context, alias string, likely []calend
 			return clock, nil
 		}
 		clock.DatesOnly, err = Remember(ctx, sql, []*Table{c.table}, func() (midnights bool, err error) {
-			midnights = true
-			err = c.table.engine.Rows(ctx, withAlias(sql, alias), func(Row) error {
-				midnights = false
-				return nil
-			})
+			tries := []string{sql}
+			if files := len(c.table.files); files >= manyFiles { // one file usually settles it, and spares opening the rest
+				tries = []string{strings.Replace(sql, c.table.sql, c.table.Only(ctx, []int{files - 1}).sql, 1), sql}
+			}
+			for midnights = true; midnights && err == nil && len(tries) > 0; tries = tries[1:] {
+				err = c.table.engine.Rows(ctx, withAlias(tries[0], alias), func(Row) error {
+					midnights = false
+					return nil
+				})
+			}
 			return midnights, err
 		})
 	}

@@ -156,8 +156,6 @@ func (r *Reads) note(node map[string]any) {
 // OpeningAll says that a query may read any of the files that it is allowed to.
 func (e *Engine) OpeningAll() {
 	for _, files := range e.options.Readable {
-		if e.options.Opening != nil {
-			e.options.Opening(files)
-		}
+		e.opening(files)
 	}
 }

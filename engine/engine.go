@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/noctua-metrics/noctua/engine/duckdb"
+	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
@@ -40,8 +41,8 @@ type Options struct {
 	NoCache bool
 	// Progress, if set, hears how far a long task has come, from any goroutine.
 	Progress Progress
-	// Opening, if set, hears of files before they are read, from any goroutine.
-	Opening func(Files)
+	// Opening, if set, hears of files and their Fingerprint before they are read, from any goroutine.
+	Opening func(files Files, fingerprint string)
 	// Failing, if set, hears of each failure on a warehouse, where nothing tells when it has been mended.
 	Failing func()
 }
@@ -60,7 +61,9 @@ type Engine struct {
 	db       *duckdb.DB
 	spillDir string
 	tidied   sync.Once
-	guards   sync.Map // by the message that each raises
+	guards   sync.Map                  // by the message that each raises
+	listed   map[Files][]textfile.File // the Parquet that it was opened with, which is all that it may read
+	listedAt time.Time
 	named    sync.Map // the tables that are sources
 }
 
@@ -120,16 +123,53 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 
 func (e *Engine) readablePaths() []string {
 	var paths []string
+	e.listed, e.listedAt = map[Files][]textfile.File{}, time.Now()
+	links := map[string]bool{}
 	for _, files := range e.options.Readable {
 		listed, _ := e.list(files) // a source's faults are reported when it is opened
+		if len(listed) > 0 && isParquet(listed[0].Path) {
+			e.listed[files] = listed
+		}
 		for _, file := range listed {
-			paths = append(paths, file.Path, escapeGlob(file.Path))
+			if paths = append(paths, file.Path, escapeGlob(file.Path)); !isLinked(file.Path, links) {
+				continue
+			}
 			if target, err := filepath.EvalSymlinks(file.Path); err == nil {
 				paths = append(paths, target)
 			}
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
+// isLinked reports whether a path leads through a symbolic link, looking at each folder once.
+func isLinked(path string, known map[string]bool) bool {
+	linked, ok := known[path]
+	if !ok && path != filepath.Dir(path) {
+		info, err := os.Lstat(path)
+		linked = err != nil || info.Mode()&os.ModeSymlink != 0 || isLinked(filepath.Dir(path), known)
+		known[path] = linked
+	}
+	return linked
+}
+
+// listOnce is list, but does not look for Parquet again just after the engine was opened.
+func (e *Engine) listOnce(files Files) ([]textfile.File, error) {
+	if listed, ok := e.listed[files]; ok && time.Since(e.listedAt) < time.Second {
+		return listed, nil
+	}
+	return e.list(files)
+}
+
+func (e *Engine) opening(files Files) {
+	if e.options.Opening == nil {
+		return
+	}
+	fingerprint := ""
+	if listed, err := e.listOnce(files); err == nil {
+		fingerprint, _ = fingerprintOf(listed) // opening them reports it
+	}
+	e.options.Opening(files, fingerprint)
 }
 
 // Close frees the engine. No query may be running.

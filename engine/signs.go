@@ -12,7 +12,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
@@ -134,8 +133,8 @@ func (t *Table) Unchanged(ctx context.Context) error {
 	_, err := t.Fingerprint()
 	same := err == nil
 	for _, file := range t.files {
-		now, err := printsOf([]textfile.File{file.File})
-		same = same && err == nil && now[0] == file.print
+		now, err := printOf(file.File)
+		same = same && err == nil && now == file.print
 	}
 	for _, input := range t.inputs {
 		same = same && input.Unchanged(ctx) == nil

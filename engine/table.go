@@ -87,10 +87,8 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 	if !e.IsEmbedded() {
 		return e.sendFiles(ctx, files)
 	}
-	if e.options.Opening != nil {
-		e.options.Opening(files)
-	}
-	listed, err := e.list(files)
+	e.opening(files)
+	listed, err := e.listOnce(files)
 	if err != nil {
 		return nil, err
 	}
@@ -116,8 +114,13 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 
 // describe reads the columns of a table that has types of its own.
 func (t *Table) describe(ctx context.Context, zone *time.Location) error {
-	sql := "SELECT * FROM " + t.From("t")
-	fields, err := rememberOfMany(ctx, t, "describe", func() ([]warehouse.Field, error) { return t.engine.backend.Describe(ctx, sql) })
+	fields, err := rememberOfMany(ctx, t, "describe "+t.sql, func() ([]warehouse.Field, error) {
+		from := t.sql
+		if len(t.files) > 1 {
+			from = parquetSQL(t.typical(ctx), true)
+		}
+		return t.engine.backend.Describe(ctx, "SELECT * FROM "+from+" AS t")
+	})
 	t.types, t.fields = map[string]string{}, fields
 	for i, field := range fields {
 		t.Columns = append(t.Columns, t.typedColumn(field.Name, field.Type, zone))
@@ -129,7 +132,7 @@ func (t *Table) describe(ctx context.Context, zone *time.Location) error {
 }
 
 func (t *Table) openParquet(ctx context.Context, files []textfile.File, options textfile.Options) error {
-	prints, err := printsOf(files)
+	prints, err := t.printFiles(ctx, files)
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.Label, err)
 	}
@@ -172,14 +175,18 @@ func (t *Table) unreadable(ctx context.Context, files []textfile.File, cause err
 // compareSchemas finds the columns that reading the files as one table would change.
 func (t *Table) compareSchemas(ctx context.Context, files []textfile.File, paths []string) error {
 	stored := map[*Column]bool{}
-	sql := "SELECT lower(name), count(DISTINCT file_name), string_agg(DISTINCT duckdb_type, ';' ORDER BY duckdb_type) FROM parquet_schema(" + sqlList(paths) + ") GROUP BY 1"
 	type field struct {
 		Name, Types string
 		Files       int
 	}
 	fields, err := rememberOfMany(ctx, t, "schemas", func() (fields []field, err error) {
+		read := paths
+		if typical := t.typical(ctx); len(typical) < len(t.files) {
+			read = []string{escapeGlob(typical[0].Path)}
+		}
+		sql := "SELECT lower(name), count(DISTINCT file_name), string_agg(DISTINCT duckdb_type, ';' ORDER BY duckdb_type) FROM parquet_schema(" + sqlList(read) + ") GROUP BY 1"
 		err = t.engine.Rows(ctx, sql, func(row Row) error {
-			fields = append(fields, field{row.Text(0), row.Text(2), int(row.Int(1))})
+			fields = append(fields, field{row.Text(0), row.Text(2), int(row.Int(1)) + len(paths) - len(read)})
 			return nil
 		})
 		return fields, err
@@ -226,12 +233,4 @@ func fileLabel(files []textfile.File, index string) string {
 		labels[i] = file.Label
 	}
 	return sqlList(labels) + "[" + index + " + 1]"
-}
-
-// rememberOfMany caches what takes reading the footers of several files.
-func rememberOfMany[T any](ctx context.Context, t *Table, what string, compute func() (T, error)) (T, error) {
-	if len(t.files) < 2 {
-		return compute()
-	}
-	return Remember(ctx, what+t.sql, []*Table{t}, compute)
 }

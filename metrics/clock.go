@@ -114,6 +114,9 @@ func (r *Rows) refuseInfinity(clock engine.Clock) error {
 		return nil
 	}
 	table, from := r.root.table, r.root.table.From(r.root.alias)
+	if r.isByFile() && r.isFinite(clock) {
+		return nil
+	}
 	// Parquet's statistics answer this without a read.
 	sql := fmt.Sprintf("SELECT 1 FROM %s HAVING NOT (isfinite(min(%s)) AND isfinite(max(%[2]s)))", from, clock.SQL)
 	infinite, err := fact(r.ctx, r.model, sql, []*engine.Table{table}, func(found *bool, _ engine.Row) { *found = true })

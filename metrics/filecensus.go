@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/noctua-metrics/noctua/engine"
 )
@@ -48,4 +49,18 @@ func (c *counted) merge(other counted) {
 		}
 		c.Filed[label] = days
 	}
+}
+
+// isFinite reports whether no file is found to have an infinite time.
+func (r *Rows) isFinite(clock engine.Clock) bool {
+	query := func(from, position string) string {
+		return fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE NOT isfinite(%s)", position, from, clock.SQL)
+	}
+	finite, err := r.model.facts.get(r.root.source.Name+query("", ""), func() (any, error) {
+		return engine.Remember(r.ctx, query("", ""), r.tables(), func() (bool, error) {
+			infinite, err := engine.ByFile(r.ctx, r.root.table, r.root.alias, query, func(found *bool, _ engine.Row) { *found = true })
+			return !slices.Contains(infinite, true), err
+		})
+	})
+	return err == nil && finite.(bool)
 }

@@ -36,7 +36,8 @@ func (v *View) restrict(ctx context.Context) error {
 	part, err := compute(ctx, v, lineageWork, "access", names, func(ctx context.Context, a *App) (shown, error) {
 		for _, source := range closed {
 			if source.File.IsSet() { // a new file of it may be another source's too
-				a.options.opening(metrics.Files(source))
+				files := metrics.Files(source)
+				a.options.opening(files, files.Fingerprint())
 			}
 		}
 		project := whole.Without(a.model.Withhold(ctx, closed))

@@ -38,7 +38,7 @@ type Options struct {
 	// NoRollups has the sources themselves read.
 	NoRollups bool
 
-	opening func(engine.Files)
+	opening func(engine.Files, string)
 	failing func()
 }
 

@@ -116,7 +116,9 @@ type flight struct {
 	expires time.Time // by the project's clock; zero where fingerprints tell all
 }
 
-func (f *flight) noteInput(files engine.Files) { f.inputs.LoadOrStore(files, files.Fingerprint()) }
+func (f *flight) noteInput(files engine.Files, fingerprint string) {
+	f.inputs.LoadOrStore(files, fingerprint)
+}
 
 // answers reports whether an outcome is as good as a new one for a visitor.
 func (f *flight) answers(v *View, kind workKind) bool {
