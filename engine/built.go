@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/internal/expr"
@@ -70,4 +71,16 @@ func IsStorable(sqlType string) bool {
 // Keeps reports whether a reading of the column can be stored, and fails on no value that its label allows.
 func (c *Column) Keeps(t expr.Type) bool {
 	return c.readings[t].sql != "" && (c.stored == "" || t == c.Type) && IsStorable(c.table.types[Identifier(c.Name)])
+}
+
+const dayNumbers = "BIGINT"
+
+// DayNumberClock returns the clock of a column of days since 1970. It serves only to tell days apart.
+func (e *Engine) DayNumberClock(sql string) Clock {
+	return Clock{SQL: sql, DatesOnly: true, Zone: time.UTC, sqlType: dayNumbers, dialect: e.Dialect}
+}
+
+// OpeningCached says that a result depends on some files in the cache.
+func (e *Engine) OpeningCached(pattern string) {
+	e.opening(Files{Dir: e.options.CacheDir, Pattern: pattern})
 }

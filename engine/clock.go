@@ -159,6 +159,9 @@ func (c Clock) Local(zone *time.Location) string {
 
 // DayNumber returns the time's day in zone as days since 1970. Day is quicker, where the days are known.
 func (c Clock) DayNumber(zone *time.Location) string {
+	if c.sqlType == dayNumbers {
+		return c.SQL
+	}
 	return c.dialect.DayNumber("CAST(" + c.Local(zone) + " AS DATE)")
 }
 
@@ -166,6 +169,8 @@ func (c Clock) DayNumber(zone *time.Location) string {
 func (c Clock) constant(wall time.Time) string {
 	const layout = time.DateTime + ".999999"
 	switch c.sqlType {
+	case dayNumbers:
+		return fmt.Sprint(int(calendar.DateOf(wall, time.UTC)))
 	case "DATE":
 		return "DATE '" + wall.Format(time.DateOnly) + "'"
 	case "TIMESTAMPTZ":

@@ -113,7 +113,7 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 		"SET GLOBAL parquet_metadata_cache = true",
 		"SET enable_external_file_cache = false", // the system already caches local files
 		"SET allowed_directories = "+sqlList([]string{cacheDir}),
-		"SET allowed_paths = "+sqlList(e.readablePaths()),
+		"SET allowed_paths = "+pathList(e.readablePaths()),
 		"SET enable_external_access = false",
 		"SET lock_configuration = true",
 	)...)
@@ -208,4 +208,12 @@ func sqlList(texts []string) string {
 		quoted[i] = expr.Quote(text)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// pathList is sqlList as one literal, which is quicker to parse. No clean path holds its separator.
+func pathList(paths []string) string {
+	if len(paths) < manyFiles {
+		return sqlList(paths)
+	}
+	return "string_split(" + expr.Quote(strings.Join(paths, "/./")) + ", '/./')"
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/engine/ledger"
-	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
@@ -143,8 +142,7 @@ func selectList(slice string, dimensions, values []string) string {
 func (q *sourceQuery) rollupRows(r *route) string {
 	d, zone, slice := q.rows.dialect(), q.rows.model.Project.Timezone, "0"
 	if !q.allTime {
-		day := d.AddDays.Of("DATE '1970-01-01'", "CAST("+ledger.DayColumn+" AS INTEGER)")
-		slice = q.timeline.sliceSQL(d, q.rows.model.Engine.ExpressionClock(day, expr.Date, zone), zone)
+		slice = q.timeline.sliceSQL(d, q.rows.model.Engine.DayNumberClock(ledger.DayColumn), zone)
 	}
 	values := make([]string, len(r.served))
 	for i, s := range r.served {
@@ -212,6 +210,9 @@ func (q *sourceQuery) fetchShares(ctx context.Context, shares []share, maxGroups
 
 // explain returns the statements that the query is read with.
 func (q *sourceQuery) explain() (statements []Statement) {
+	if m := q.rows.model; m.hasRollups(q.source) { // unlike an answer, this changes with a build
+		m.Engine.OpeningCached(ledger.Records)
+	}
 	shares, reasons := q.divide()
 	if shares == nil {
 		return []Statement{q.statement(reasons)}

@@ -36,9 +36,15 @@ type shelf interface {
 // folder is the shelf in the cache.
 type folder struct{ engine *engine.Engine }
 
-const parquetEnding = ".parquet"
+const (
+	folderName    = "built"
+	parquetEnding = ".parquet"
+)
 
-func (f folder) dir() string { return filepath.Join(f.engine.CacheDir(), "built") }
+// Records matches the files in the cache that change with every build.
+const Records = folderName + "/*" + recordEnding
+
+func (f folder) dir() string { return filepath.Join(f.engine.CacheDir(), folderName) }
 
 func (f folder) path(name string) string {
 	if !strings.HasSuffix(name, recordEnding) {

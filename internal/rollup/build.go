@@ -4,6 +4,7 @@ package rollup
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/noctua-metrics/noctua/configs"
@@ -59,6 +60,17 @@ func Build(ctx context.Context, m *metrics.Model, rollup *configs.Rollup, full b
 		built, err := buildTable(ctx, l, plan, full)
 		if faults = append(append(faults, err), plan.Faults...); built.Name != "" {
 			all = append(all, built)
+		}
+	}
+	for _, daily := range []bool{false, true} {
+		// A table that no metric needs any longer is left with no days.
+		node := metrics.RollupNode(rollup, daily)
+		if err != nil || slices.ContainsFunc(plans, func(p *metrics.RollupPlan) bool { return p.Node == node }) {
+			continue
+		}
+		if state, err := l.Read(ctx, node); err == nil && len(state.Parts)+len(state.Retired) > 0 {
+			_, err = l.Update(ctx, ledger.Job{Node: node})
+			faults = append(faults, err)
 		}
 	}
 	return all, errors.Join(faults...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
@@ -171,4 +172,31 @@ code,listed,price
 		ask{metrics: "dearest", where: "code = '007'"},
 		ask{metrics: "dearest", by: "code", where: "code = 7 AND NOT listed"},
 		ask{metrics: "fees", by: "tens", where: "tens > 2.2"})
+}
+
+// With many files, what is known of each is kept. None of it may outlast a rewrite that keeps the size and the time.
+func TestManyFilesAreKnownOneByOne(t *testing.T) {
+	dir := dailyProject(t, 20)
+	time.Sleep(3100 * time.Millisecond) // until then a file is too new to be known by its inode
+	_, err := open(t, dir).build(t.Context())
+	must(t, err)
+	path := filepath.Join(dir, "orders", "4.parquet")
+	before, err := os.Stat(path)
+	must(t, err)
+	writeDay(t, dir, 4, "9 - i")
+	must(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
+	writeDay(t, dir, 20, "i")
+	if days, err := open(t, dir).build(t.Context()); days != 2 || err != nil {
+		t.Fatalf("it built %d days: %v", days, err)
+	}
+	got, routed := open(t, dir).answer(t.Context(), ask{metrics: "revenue", where: "country = 'DE'"})
+	if want := 20*(0+2+4+6+8) + (9 + 7 + 5 + 3 + 1); !routed || !strings.Contains(fmt.Sprint(got), fmt.Sprintf("revenue:%d]", want)) {
+		t.Errorf("routed %t: %v, want %d", routed, got, want)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "orders", "short.parquet.sql"), []byte("SELECT DATE '2026-03-22' AS day, 1 AS buyer, 's0' AS shop"), 0o666))
+	must(t, fixture.MakeParquet(filepath.Join(dir, "orders")))
+	if got, _ := open(t, dir).answer(t.Context(), revenue); !strings.Contains(fmt.Sprint(got), `1 of the 22 files of orders/*.parquet have no column "amount"`) {
+		t.Errorf("a file that lacks a column gives %v", got)
+	}
+	agree(t, dir, "a file that lacks a column", false, revenue)
 }
