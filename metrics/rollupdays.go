@@ -20,8 +20,8 @@ import (
 type dayPrints map[calendar.Date]ledger.Day
 
 // add folds some of a day's rows in, in any order.
-func (d dayPrints) add(day calendar.Date, rows int64, print string) {
-	d[day] = ledger.Day{Input: cache.Combine(d[day].Input, cache.Key(print, rows)), InputRows: d[day].InputRows + rows}
+func (d dayPrints) add(day calendar.Date, rows int64, stamp string) {
+	d[day] = ledger.Day{Input: cache.Combine(d[day].Input, cache.Key(stamp, rows)), InputRows: d[day].InputRows + rows}
 }
 
 func (m *Model) printOf(ctx context.Context, rel *relation) (string, error) {
@@ -37,11 +37,11 @@ func (m *Model) watch(ctx context.Context, source *configs.Source, table *engine
 }
 
 // input makes a day's fingerprint one that the ledger can hold.
-func (l *layout) input(print string) string {
-	if print == "" {
+func (l *layout) input(fingerprint string) string {
+	if fingerprint == "" {
 		return ""
 	}
-	return cache.Key(l.basis, print)[:24]
+	return cache.Key(l.basis, fingerprint)[:24]
 }
 
 // promise returns what the source promises of its changes. Files need none.

@@ -144,12 +144,14 @@ func (s *State) Select(list string, days []calendar.Date) string {
 	for _, part := range s.Parts {
 		var runs []string
 		held := slices.Sorted(maps.Keys(part.Days))
-		for first, end := 0, 0; first < len(held); first = end + 1 {
-			for end = first; end < len(held) && wanted[held[end]] && part.Days[held[end]].Input != ""; {
+		for first := 0; first < len(held); first++ {
+			end := first
+			for end < len(held) && wanted[held[end]] && part.Days[held[end]].Input != "" {
 				end++
 			}
 			if end > first {
 				runs = append(runs, fmt.Sprintf("%s BETWEEN %d AND %d", DayColumn, held[first], held[end-1]))
+				first = end
 			}
 		}
 		if len(runs) > 0 {
