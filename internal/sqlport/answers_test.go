@@ -1,0 +1,255 @@
+package sqlport
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/noctua-metrics/noctua/engine/duckdb"
+	"github.com/noctua-metrics/noctua/internal/app"
+	"github.com/noctua-metrics/noctua/internal/expr"
+	"github.com/noctua-metrics/noctua/scorecard"
+)
+
+// byHand spells each metric out over the raw rows.
+var byHand = strings.NewReplacer("AGG(bookings)", "count(*)", "AGG(gbv)", "sum(amount)", "AGG(nights)", "sum(n)", "AGG(bookers)", "count(DISTINCT guest_id)",
+	"AGG(biggest)", "max(amount)", "AGG(price)", "(sum(amount) / sum(n))", "current_date", "DATE '2027-01-15'")
+
+// rawRows returns what answers a statement with none of Noctua's logic: DuckDB, over the rows themselves.
+func rawRows(t testing.TB, dir string) func(sql string) [][]string {
+	db, err := duckdb.Open(t.Context(), "SET GLOBAL default_null_order = 'nulls_last_on_asc_first_on_desc'", "SET threads = 1", fmt.Sprintf(
+		`CREATE TABLE stays AS SELECT CAST("at" AS DATE) AS date, channel, beds, n >= 5 AS long_stay, country AS "guest.country", guest_id, n, amount FROM %s JOIN %s ON id = guest_id`,
+		expr.Quote(filepath.Join(dir, "stays.parquet")), expr.Quote(filepath.Join(dir, "users.parquet"))), "CREATE VIEW metrics AS FROM stays")
+	must(t, err)
+	t.Cleanup(db.Close)
+	return func(sql string) (rows [][]string) {
+		err := db.Query(context.Background(), "SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), 'null') FROM ("+byHand.Replace(sql)+")", func(batch arrow.RecordBatch) error {
+			for i := range int(batch.NumRows()) {
+				var row []string
+				for _, column := range batch.Columns() {
+					row = append(row, strings.Clone(column.ValueStr(i)))
+				}
+				rows = append(rows, row)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Errorf("%s: %v", sql, err)
+		}
+		return rows
+	}
+}
+
+// shapes are statements and, where spelling out the metrics is not enough, what each means over raw rows.
+var shapes = [][2]string{
+	{`SELECT date_trunc('month', date), "guest.country", AGG(price) FROM metrics WHERE channel <> 'web' GROUP BY 1, 2 HAVING AGG(bookings) > 85 ORDER BY 3 DESC LIMIT 7 OFFSET 2`},
+	{`SELECT m.channel AS "The Channel", round(AGG(gbv) / nullif(AGG(bookers), 0), 2) AS x, -AGG(nights) * 2 + 1 FROM stays m GROUP BY "The Channel" ORDER BY x`},
+	{`SELECT guest.country, price FROM public.metrics GROUP BY country ORDER BY 1 NULLS FIRST`, `SELECT "guest.country", AGG(price) FROM stays GROUP BY 1 ORDER BY 1 NULLS FIRST`},
+	{`SELECT channel, bookers FROM stays ORDER BY 1 DESC`, `SELECT channel, AGG(bookers) FROM stays GROUP BY 1 ORDER BY 1 DESC`},
+	{`SELECT SUM(price), SUM(bookers), AVG(price), MAX(biggest), SUM(gbv - 2 * nights), COUNT(*) FROM stays`, `SELECT AGG(price), AGG(bookers), AGG(price) AS a, AGG(biggest), sum(amount - 2 * n), count(*) FROM stays`},
+	{`SELECT DISTINCT "guest.country" FROM metrics WHERE channel = 'app' ORDER BY 1`},
+	{`SELECT channel FROM stays WHERE channel ILIKE '%E%' GROUP BY channel ORDER BY channel LIMIT 1000`},
+	{`SELECT min(date), max(date), count(DISTINCT channel) FROM stays WHERE beds = 3 AND date > '2020-01-01' AND date < '2030-01-01'`},
+	{`SELECT channel, min(date), AGG(gbv) FROM stays WHERE beds > 9 AND long_stay GROUP BY 1 ORDER BY 1`},
+	{`SELECT lower(channel), extract(dow FROM date), AGG(gbv) FROM stays GROUP BY 1, 2 ORDER BY 1, 2`},
+	{`SELECT extract(year FROM date), extract(quarter FROM date), AGG(bookers) FROM stays GROUP BY 1, 2 ORDER BY 1, 2`},
+	{`SELECT to_char(date, 'YYYY-MM'), AGG(bookers) FROM stays GROUP BY 1 ORDER BY 1`, `SELECT strftime(date, '%Y-%m'), AGG(bookers) FROM stays GROUP BY 1 ORDER BY 1`},
+	{`SELECT CASE WHEN beds < 3 THEN 'small' ELSE 'large' END, AGG(bookers), AGG(price) FROM stays GROUP BY 1 ORDER BY 1`},
+	{`SELECT coalesce(lower(channel), '-'), date_trunc('quarter', date), AGG(bookers) FROM stays WHERE beds < 3 GROUP BY 1, 2 ORDER BY 1, 2`},
+	{`SELECT AGG(gbv) FROM stays WHERE date IN ('2026-01-05', '2026-02-09') OR channel = 'app' AND date < '2025-11-09'`},
+	{`SELECT date_trunc('month', date), AGG(bookers) FROM stays WHERE extract(month FROM date) IN (12, 2) AND date < '2026-06-01' GROUP BY 1 ORDER BY 1`},
+	{`SELECT AGG(bookers) FROM stays WHERE date >= TO_TIMESTAMP('2026-01-01 00:00:00.000000', 'YYYY-MM-DD HH24:MI:SS.US') AND date < TO_DATE('2026-02-01', 'YYYY-MM-DD')`,
+		`SELECT AGG(bookers) FROM stays WHERE date BETWEEN '2026-01-01' AND '2026-01-31'`},
+	{`SELECT date, AGG(gbv) FROM stays WHERE date > '2026-02-01' AND date < '2026-01-01' GROUP BY 1`},
+	{`SELECT AGG(gbv) FROM stays WHERE 1 = 0`},
+	{`SELECT AGG(gbv) FROM stays WHERE channel = ANY (ARRAY['web', 'app'])`},
+	// Superset's top series
+	{`SELECT DATE_TRUNC('month', date) AS date, "guest.country" AS "guest.country", AGG(price) AS "AGG(price)" FROM stays
+		JOIN (SELECT "guest.country" AS "guest.country__", AGG(price) AS mme_inner__ FROM stays WHERE date >= '2026-01-01' GROUP BY "guest.country" ORDER BY mme_inner__ DESC LIMIT 3) AS series_limit
+		ON "guest.country" = "guest.country__" WHERE date >= '2026-01-01' GROUP BY DATE_TRUNC('month', date), "guest.country" ORDER BY "AGG(price)" DESC LIMIT 10000`},
+	{`SELECT AGG(bookers) FROM stays WHERE channel IN (SELECT channel FROM stays GROUP BY 1 ORDER BY AGG(gbv) DESC LIMIT 2) AND date = (SELECT max(date) - 3 FROM stays)`},
+	{`SELECT channel, SUM(p), SUM(bookers) FROM (SELECT date, channel, price AS p, bookers FROM metrics WHERE beds <> 2) AS virtual_table WHERE date < '2026-03-01' GROUP BY 1 ORDER BY 1`,
+		`SELECT channel, AGG(price), AGG(bookers) FROM stays WHERE beds <> 2 AND date < '2026-03-01' GROUP BY 1 ORDER BY 1`},
+	{`SELECT count(*), max(gbv) FROM (SELECT date, gbv FROM stays) t WHERE gbv > 6000`, `SELECT count(*), max(gbv) FROM (SELECT date, AGG(gbv) AS gbv FROM stays GROUP BY 1) WHERE gbv > 6000`},
+	{`SELECT gbv FROM (SELECT channel, gbv FROM stays) t ORDER BY 1`, `SELECT AGG(gbv) FROM stays GROUP BY channel ORDER BY 1`},
+	{`WITH d AS (SELECT date, channel, AGG(gbv) AS g, AGG(bookers) AS b FROM stays GROUP BY 1, 2) SELECT channel, sum(g), max(b) FROM d GROUP BY 1 ORDER BY 1`},
+	{`SELECT avg(b) FROM (SELECT date, AGG(bookers) AS b FROM stays GROUP BY 1) t`},
+	{`SELECT channel, sum(p) FROM (SELECT channel, AGG(price) AS p FROM stays GROUP BY 1) t GROUP BY 1 ORDER BY 1`},
+	{`WITH m AS (SELECT date_trunc('month', date) AS month, AGG(gbv) AS g FROM stays GROUP BY 1)
+		SELECT a.month, a.g / b.g, b.month FROM m a FULL JOIN m b ON a.month = b.month + INTERVAL '1' MONTH ORDER BY 1`},
+	{`SELECT * FROM (SELECT channel, AGG(gbv) g FROM stays GROUP BY 1) a LEFT JOIN (SELECT channel, AGG(nights) FROM stays WHERE channel < 'p' GROUP BY 1) b USING (channel) ORDER BY 1`},
+	{`SELECT channel, AGG(price) FROM stays GROUP BY 1 UNION ALL SELECT 'all', AGG(price) FROM stays ORDER BY 2`},
+	{`SELECT date_trunc('month', date) m, channel, AGG(gbv) / sum(AGG(gbv)) OVER (PARTITION BY channel), sum(AGG(nights)) OVER (ORDER BY date_trunc('month', date)),
+		lag(AGG(price)) OVER w, rank() OVER (ORDER BY channel), dense_rank() OVER (ORDER BY channel DESC), row_number() OVER w,
+		avg(AGG(gbv)) OVER (PARTITION BY channel ORDER BY date_trunc('month', date) ROWS BETWEEN 2 PRECEDING AND CURRENT ROW)
+		FROM stays GROUP BY 1, 2 WINDOW w AS (PARTITION BY channel ORDER BY date_trunc('month', date)) ORDER BY 1, 2`},
+	{`SELECT channel, AGG(bookers) FILTER (WHERE beds > 9), SUM(CASE WHEN long_stay THEN gbv ELSE 0 END), AGG(gbv) FROM stays GROUP BY 1 ORDER BY 1`,
+		`SELECT channel, AGG(bookers) FILTER (WHERE beds > 9), sum(amount) FILTER (WHERE long_stay), AGG(gbv) FROM stays GROUP BY 1 ORDER BY 1`},
+	{`SELECT substr('noctua', 2, 3), left('noctua', -2), right('noctua', 2), split_part('a-b', '-', 2), trim(' a '), 'a' || 1, strpos('héllo', 'l'), 7 % 4, 2 ^ 3,
+		DATE '2026-03-31' - INTERVAL '1 month', DATE '2026-03-01' - DATE '2026-01-01', greatest(1, NULL, 2.5), 2 NOT IN (1, NULL), CAST(2.567 AS numeric(5, 2)), 'a_c' LIKE 'a_%'`},
+}
+
+func TestShapesEqualPlainSQLOverTheRows(t *testing.T) {
+	p := startPort(t, staysProject)
+	c, raw := p.connect(t), rawRows(t, p.dir)
+	for _, shape := range shapes {
+		if got, err := c.table(shape[0]); err != nil || !sameRows(got, raw(cmp.Or(shape[1], shape[0]))) {
+			t.Errorf("%s\ngot  %v, %v\nwant %v", shape[0], got, err, raw(cmp.Or(shape[1], shape[0])))
+		}
+	}
+}
+
+// randomStatement combines filters whose nulls and ends are easy to get wrong.
+func randomStatement(random *rand.Rand) string {
+	one := func(options ...string) string { return options[random.IntN(len(options))] }
+	var onLabels func(depth int) string
+	onLabels = func(depth int) string {
+		if depth > 0 && random.IntN(3) > 0 {
+			return one("", "NOT ") + "(" + onLabels(depth-1) + one(" AND ", " OR ") + onLabels(depth-1) + ")" + one("", "", " IS NOT TRUE")
+		}
+		return one("channel <> 'web'", "channel = ''", "channel = 'o''k'", "channel IS NULL", "channel NOT IN ('app', 'Web')", "channel IN ('app', NULL)", "channel IS DISTINCT FROM 'app'",
+			"channel NOT LIKE 'w%'", `"guest.country" > 'E'`, `"guest.country" <> 'US'`, "beds >= 10", "NOT long_stay", "channel = NULL")
+	}
+	day := fmt.Sprintf("2026-%02d-%02d", 1+random.IntN(4), 1+random.IntN(28))
+	bound := one("DATE '"+day+"'", "'"+day+"'", "TIMESTAMP '"+day+" 00:00:00'", "current_date - 330", "date_trunc('month', current_date - INTERVAL '10 months')")
+	onDays := one("date "+one("<", "<=", "=", ">", ">=")+" "+bound, bound+one(" < ", " >= ")+"CAST(date AS timestamp)", "date BETWEEN '2025-12-30' AND "+bound, "date IS NOT NULL",
+		"date BETWEEN '2025-12-30' AND TIMESTAMP '"+day+" 23:59:59.999'", "date_trunc('month', date) "+one("<", ">=")+" "+bound, "extract(year FROM date) = 2026", "NOT date + 1 > "+bound)
+	keys := one("channel", "date_trunc('week', date), long_stay", `date_trunc('quarter', date), "guest.country"`, "CAST(date AS date)", "upper(channel)")
+	return fmt.Sprintf("SELECT %s, AGG(price), AGG(bookers) FROM %s WHERE %s AND %s GROUP BY %[1]s HAVING AGG(bookings) > 0 ORDER BY %[1]s", keys, one("stays", "metrics"), onLabels(2), onDays)
+}
+
+func FuzzTranslation(f *testing.F) {
+	for seed := range uint64(25) {
+		f.Add(seed)
+	}
+	p := startPort(f, staysProject)
+	c, raw := p.connect(f), rawRows(f, p.dir)
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		sql := randomStatement(rand.New(rand.NewPCG(seed, 0)))
+		if got, err := c.table(sql); err != nil || !sameRows(got, raw(sql)) {
+			t.Errorf("%s\ngot  %v, %v\nwant %v", sql, got, err, raw(sql))
+		}
+	})
+}
+
+// FuzzStatements swaps words between statements. Whatever comes of that is answered or refused, and is no fault of ours.
+func FuzzStatements(f *testing.F) {
+	for seed := range uint64(150) {
+		f.Add(shapes[seed%uint64(len(shapes))][0], seed)
+	}
+	c := startPort(f, staysProject).connect(f)
+	f.Fuzz(func(t *testing.T, sql string, seed uint64) {
+		random, split := rand.New(rand.NewPCG(seed, 0)), strings.NewReplacer("(", " ( ", ")", " ) ", ",", " , ", "\x00", "")
+		words, others := strings.Fields(split.Replace("/**/ "+sql)), strings.Fields(split.Replace(shapes[random.IntN(len(shapes))][0]+" NULL $1 * '' 1e308"))
+		words[random.IntN(len(words))] = others[random.IntN(len(others))]
+		sql = strings.Join(words, " ")
+		if _, err := c.table(sql); c.IsClosed() || err != nil && strings.Contains(err.Error(), "XX000") {
+			t.Errorf("%s: %v", sql, err)
+		}
+		_, _ = c.table("ROLLBACK")
+	})
+}
+
+func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
+	c := startPort(t, staysProject).connect(t)
+	const byDay = "(SELECT date, channel, AGG(price) p, AGG(bookers) b, AGG(gbv) g, AGG(nights) n, AGG(gbv_7d) w FROM stays GROUP BY 1, 2) t"
+	for _, refusal := range [][3]string{
+		{"SELECT sum(p) FROM " + byDay, "42803", "AGG()"}, {"SELECT avg(p) FROM " + byDay, "42803", "price"}, {"SELECT date, sum(b) FROM " + byDay + " GROUP BY 1", "42803", "bookers"},
+		{"SELECT sum(g / n) FROM " + byDay, "42803", "ratio"}, {"SELECT channel, sum(w) FROM " + byDay + " GROUP BY 1", "42803", "gbv_7d"},
+		{"SELECT sum(x) FROM (SELECT coalesce(round(b), 0) + g AS x FROM " + byDay + " UNION ALL SELECT 1) u", "42803", "bookers"},
+		{"SELECT sum(b) OVER () FROM " + byDay, "42803", "bookers"}, {"SELECT sum(price) FROM (SELECT channel, price FROM stays LIMIT 9) t", "42803", "price"},
+		{"SELECT sum(value) FROM report_cells", "42803", "one row"},
+		{"SELECT AVG(gbv) FROM stays", "42803", "AGG(gbv)"}, {"SELECT MAX(price) FROM stays", "42803", "subquery"}, {"SELECT COUNT(gbv) FROM stays", "42803", "AGG(gbv)"},
+		{"SELECT SUM(gbv / nights) FROM stays", "42803", "AGG("}, {"SELECT SUM(gbv + 1) FROM stays", "42803", "AGG("}, {"SELECT SUM(beds) FROM stays", "42803", "use a metric"},
+		{"SELECT COUNT(*) FROM metrics", "42803", "one source"}, {"SELECT COUNT(*) FROM supply", "42803", "agg: count"},
+		{"SELECT channel FROM stays WHERE gbv > 9", "42803", "HAVING"}, {"SELECT gbv FROM stays GROUP BY 1", "42803", "out of GROUP BY"}, {"SELECT channel, AGG(gbv) FROM stays", "42803", "GROUP BY"},
+		{"SELECT AGG(bookers) FROM stays WHERE date IN ('2026-01-01', '2026-01-03')", "42803", "one run of days"},
+		{"SELECT extract(dow FROM date), AGG(price) FROM stays GROUP BY 1", "42803", "date_trunc"},
+		{"SELECT gbv FROM stays WHERE date >= '2026-01-01 12:00'", "22023", "cuts a day"}, {"SELECT gbv FROM stays WHERE date < now() - INTERVAL '7 days'", "22023", "current_date"},
+		{"SELECT date_trunc('hour', date), gbv FROM stays", "22023", "no grain"}, {"SELECT gbv FROM stays WHERE date > '2026-02-30'", "22007", "not a date"},
+		{"SELECT city, gbv FROM metrics", "22023", "cannot be cut"}, {"SELECT city FROM stays", "42703", "does not exist"},
+		{"SELECT AGG(gbv) FROM stays JOIN (SELECT 'web' c UNION ALL SELECT 'web') t ON channel = c", "0A000", "twice"},
+		{"SELECT AGG(gbv) FROM stays, supply", "0A000", "subquery"},
+		// Nothing but the virtual tables can be read, and nothing changed.
+		{"SELECT amount FROM stays", "42703", ""}, {"SELECT * FROM users", "42P01", ""}, {`SELECT * FROM "stays.parquet"`, "42P01", ""},
+		{"SELECT * FROM stays, read_parquet('stays.parquet')", "0A000", ""}, {"SELECT gbv FROM stays WHERE channel = pg_read_file('noctua.yaml')", "42883", ""},
+		{"SHOW allowed_paths", "42704", ""}, {"SET enable_external_access = true", "42704", ""}, {"SET ROLE admin", "42501", "token"},
+		{"DELETE FROM stays", "25006", ""}, {"CREATE TABLE t (a int)", "25006", ""}, {"SELECT gbv INTO t FROM stays", "25006", ""},
+		{"WITH d AS (DELETE FROM stays RETURNING 1) SELECT 1", "25006", ""}, {"COPY stays TO 'out.csv'", "0A000", ""},
+		{"SELECT 1" + strings.Repeat("+1", 30_000), "54001", "2000 tokens"},
+		{"SELECT x FROM " + strings.Repeat("(SELECT x + x AS x FROM ", 40) + "(SELECT gbv AS x FROM stays) t" + strings.Repeat(") t", 40), "54001", "too complex"},
+	} {
+		_, err := c.table(refusal[0])
+		expectState(t, refusal[0], err, refusal[1], refusal[2])
+	}
+}
+
+func TestBalancesAndPreviews(t *testing.T) {
+	c := startPort(t, staysProject).connect(t)
+	// On day d, from 0, Oslo has 2d listings and Rome one more.
+	c.expect(t, "SELECT date_trunc('month', date)::date, SUM(listings) FROM supply GROUP BY 1", "[[2026-01-01 121] [2026-02-01 233] [2026-03-01 357]]")
+	c.expectNotice(t, "listings does not add up")
+	c.expect(t, "SELECT m::date, sum(l) FROM (SELECT date_trunc('month', date) m, city, AGG(listings) l FROM supply GROUP BY 1, 2) t GROUP BY m LIMIT 1", "[[2026-01-01 121]]")
+	c.expect(t, "SELECT * FROM supply LIMIT 3", "[[2026-03-31 Oslo 178] [2026-03-31 Rome 179] [2026-03-30 Oslo 176]]")
+	c.expect(t, "SELECT * FROM metrics LIMIT 0", "[]")
+	if rows, err := c.table("SELECT * FROM metrics LIMIT 5"); err != nil || len(rows) != 5 {
+		t.Error(rows, err)
+	}
+	c.expectNotice(t, "leaves these null")
+}
+
+func TestGrainsFollowTheProjectsCalendar(t *testing.T) {
+	p := startPort(t, strings.Replace(staysProject, "sources:", "calendar: {week_start: sunday, year_start: february}\nsources:", 1))
+	c, raw := p.connect(t), rawRows(t, p.dir)
+	for asked, meant := range map[string]string{
+		"extract(year FROM date)": "extract(year FROM date)", "date_trunc('week', date)": "date_trunc('week', date + 1) - INTERVAL 1 DAY",
+		"date_trunc('year', date)": "date_trunc('year', date - INTERVAL 1 MONTH) + INTERVAL 1 MONTH",
+	} {
+		const form = "SELECT %s, AGG(gbv) FROM stays GROUP BY 1 ORDER BY 1"
+		if got, err := c.table(fmt.Sprintf(form, asked)); err != nil || !sameRows(got, raw(fmt.Sprintf(form, meant))) {
+			t.Errorf("%s: %v, %v", asked, got, err)
+		}
+		if asked != meant {
+			c.expectNotice(t, "follows the project's calendar")
+		}
+	}
+}
+
+func TestReportsAndScorecardsAreTables(t *testing.T) {
+	p := startPort(t, staysProject)
+	const cell = "SELECT sum(value) FROM (SELECT * FROM report_cells) t WHERE report = 'weekly' AND as_of = '2026-03-15' AND metric = 'price' AND period = 'mtd' AND segment = 'app'"
+	if got, err := p.connect(t).table(cell); err != nil || !sameRows(got, rawRows(t, p.dir)("SELECT AGG(price) FROM stays WHERE channel = 'app' AND date BETWEEN '2026-03-01' AND '2026-03-15'")) {
+		t.Error(got, err)
+	}
+	p = startPort(t, `-- noctua.yaml --
+sources:
+  orders: {file: orders.csv, time: day, subjects: {user: user}, assignments: {variant: arm}, dimensions: [date, revenue], complete: all}
+  lost: {file: lost.csv, time: day}
+metrics:
+  revenue: {source: orders, agg: sum, of: amount}
+  losses: {source: lost, agg: count}
+experiments:
+  test: {assignments: orders, variants: [control, new], start: 2027-01-01, goals: [revenue]}
+-- orders.csv --
+day,user,arm,amount,date,revenue
+2027-01-01,1,control,3,a,b
+2027-01-02,2,control,4,a,b
+2027-01-03,3,new,5,a,b
+2027-01-04,4,new,9,a,b
+`)
+	c := p.connect(t)
+	view, err := p.service.View(t.Context(), app.Visitor{Local: true})
+	must(t, err)
+	card, err := view.Scorecard(t.Context(), "test", scorecard.Options{})
+	must(t, err)
+	c.expect(t, "SELECT variant, subjects, control_mean, mean, decision FROM scorecard_results WHERE experiment = 'test'", fmt.Sprintf("[[new 2 3.5 7 %s]]", card.Value.Decision))
+	c.expect(t, "SELECT date::date, date_dimension, revenue_dimension, revenue FROM orders ORDER BY 1 LIMIT 1", "[[2027-01-01 a b 3]]")
+	_, err = c.table("SELECT revenue, losses FROM metrics")
+	expectState(t, "a source that fails", err, "22000", "lost")
+}
