@@ -19,3 +19,6 @@ func (m *Metric) CountsRows() bool {
 	a := m.Aggregates[0]
 	return m.Agg == configs.Count && !a.Of.IsSet() && len(a.Where) == 0 && !a.NeedsDays()
 }
+
+// CompareLabels orders two of a dimension's values as results do.
+func CompareLabels(a, b string) int { return compareLabels(a, b) }

@@ -68,6 +68,7 @@ var shapes = [][2]string{
 		`SELECT AGG(bookers) FROM stays WHERE date BETWEEN '2026-01-01' AND '2026-01-31'`},
 	{`SELECT date, AGG(gbv) FROM stays WHERE date > '2026-02-01' AND date < '2026-01-01' GROUP BY 1`},
 	{`SELECT AGG(gbv) FROM stays WHERE 1 = 0`},
+	{`SELECT beds, AGG(gbv) FROM stays WHERE beds > '2' GROUP BY 1 ORDER BY 1`},
 	{`SELECT AGG(gbv) FROM stays WHERE channel = ANY (ARRAY['web', 'app'])`},
 	// Superset's top series
 	{`SELECT DATE_TRUNC('month', date) AS date, "guest.country" AS "guest.country", AGG(price) AS "AGG(price)" FROM stays
@@ -172,6 +173,7 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SELECT AGG(bookers) FROM stays WHERE date IN ('2026-01-01', '2026-01-03')", "42803", "one run of days"},
 		{"SELECT extract(dow FROM date), AGG(price) FROM stays GROUP BY 1", "42803", "date_trunc"},
 		{"SELECT gbv FROM stays WHERE date >= '2026-01-01 12:00'", "22023", "cuts a day"}, {"SELECT gbv FROM stays WHERE date < now() - INTERVAL '7 days'", "22023", "current_date"},
+		{"SELECT gbv FROM stays WHERE date IN ('2026-01-01 12:00')", "22023", "cuts a day"},
 		{"SELECT date_trunc('hour', date), gbv FROM stays", "22023", "no grain"}, {"SELECT gbv FROM stays WHERE date > '2026-02-30'", "22007", "not a date"},
 		{"SELECT city, gbv FROM metrics", "22023", "cannot be cut"}, {"SELECT city FROM stays", "42703", "does not exist"},
 		{"SELECT AGG(gbv) FROM stays JOIN (SELECT 'web' c UNION ALL SELECT 'web') t ON channel = c", "0A000", "twice"},

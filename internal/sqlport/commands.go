@@ -1,6 +1,7 @@
 package sqlport
 
 import (
+	"context"
 	"maps"
 	"strings"
 
@@ -10,8 +11,10 @@ import (
 )
 
 // command carries out a statement that gives no rows, and returns its tag. Each concerns only the connection.
-func (c *session) command(tree *pg.Node) (string, error) {
-	switch n := tree.Node.(type) {
+func (c *session) command(ctx context.Context, p *portal) (string, error) {
+	switch n := p.Tree.Node.(type) {
+	case *pg.Node_DeclareCursorStmt:
+		return "DECLARE CURSOR", c.declare(ctx, p)
 	case *pg.Node_TransactionStmt:
 		return c.transaction(n.TransactionStmt)
 	case *pg.Node_VariableSetStmt:
@@ -41,8 +44,8 @@ func (c *session) command(tree *pg.Node) (string, error) {
 		return "UNLISTEN", nil
 	case *pg.Node_ExplainStmt:
 		return "", pgsql.Errorf(pgsql.NotSupported, "this port has no EXPLAIN; `noctua query --explain` shows the SQL behind a query")
-	case *pg.Node_DeclareCursorStmt, *pg.Node_FetchStmt, *pg.Node_PrepareStmt, *pg.Node_ExecuteStmt, *pg.Node_CopyStmt:
-		return "", pgsql.Errorf(pgsql.NotSupported, "this port has no DECLARE, PREPARE or COPY; send the SELECT itself, whose rows are streamed")
+	case *pg.Node_PrepareStmt, *pg.Node_ExecuteStmt, *pg.Node_CopyStmt:
+		return "", pgsql.Errorf(pgsql.NotSupported, "this port has no PREPARE or COPY; send the SELECT itself, whose rows are streamed")
 	}
 	return "", pgsql.Errorf(pgsql.ReadOnly, "this port is read-only; it takes SELECT, SHOW, SET and the statements of transactions")
 }

@@ -39,7 +39,7 @@ metrics:
 reports:
   weekly: {metrics: [gbv, price], by: [channel], periods: [week, mtd], compare: [yoy]}
 -- stays.parquet.sql --
-SELECT TIMESTAMP '2025-11-01' + to_minutes(i * 53) AS "at", i * 7 % 301 AS guest_id, ['web', 'app', NULL, 'o''k', 'Web'][1 + CAST(hash(i) % 5 AS INTEGER)] AS channel,
+SELECT TIMESTAMP '2025-11-01' + to_minutes(i * 53) AS "at", CAST(hash(i + 9) % 301 AS BIGINT) AS guest_id, ['web', 'app', NULL, 'o''k', 'Web'][1 + CAST(hash(i) % 5 AS INTEGER)] AS channel,
   1 + i % 11 AS beds, 1 + i % 7 AS n, CAST(20 + i * 37 % 401 AS DOUBLE) AS amount FROM range(6000) AS r(i)
 -- users.parquet.sql --
 SELECT i AS id, ['DE', 'FR', 'US', 'US', NULL, 'JP'][1 + i % 6] AS country FROM range(301) AS r(i)

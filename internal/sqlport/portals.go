@@ -20,6 +20,7 @@ type portal struct {
 	formats formats
 	// describes is set in the simple protocol, where the columns go out with the rows.
 	describes bool
+	isCursor  bool
 
 	// These are set once it has started.
 	ctx    context.Context
@@ -86,7 +87,7 @@ func (c *session) execute(ctx context.Context, p *portal, limit int64) error {
 		return nil
 	}
 	if !p.givesRows() {
-		tag, err := c.command(p.Tree)
+		tag, err := c.command(ctx, p)
 		if err == nil {
 			c.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
 		}
@@ -101,6 +102,8 @@ func (c *session) execute(ctx context.Context, p *portal, limit int64) error {
 		state, err = fault.State, fault
 	case limit > 0 && count == limit:
 		c.wire.Send(&pgproto3.PortalSuspended{})
+	case p.Tree.GetFetchStmt() != nil:
+		c.wire.Send(&pgproto3.CommandComplete{CommandTag: fmt.Appendf(nil, "FETCH %d", count)})
 	case p.Tree.GetSelectStmt() == nil:
 		c.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte("SHOW")})
 	default:

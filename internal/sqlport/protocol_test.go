@@ -32,7 +32,7 @@ func TestParametersInEveryMode(t *testing.T) {
 			count   int64
 			yes     bool
 		)
-		err := c.QueryRow(t.Context(), sql, mode, time.Date(2026, 2, 3, 0, 0, 0, 0, time.UTC), []string{"o'k", "none"}, 2, 1, true).Scan(&day, &channel, &price, &count, &yes)
+		err := c.QueryRow(t.Context(), sql, mode, time.Date(2026, 2, 3, 0, 0, 0, 0, time.UTC), []string{"o'k", "none"}, "2", 1, true).Scan(&day, &channel, &price, &count, &yes)
 		if got := [][]string{strings.Fields(fmt.Sprintln(day.Format(time.DateOnly), channel, price, count, yes))}; err != nil || !sameRows(got, want) {
 			t.Errorf("%v: got %v, %v; want %v", mode, got, err, want)
 		}

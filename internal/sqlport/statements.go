@@ -50,6 +50,9 @@ func (c *session) prepare(ctx context.Context, s pgsql.Statement) (*pgsql.Prepar
 	if show := s.Tree.GetVariableShowStmt(); show != nil {
 		return c.settings.show(show.Name)
 	}
+	if fetch := s.Tree.GetFetchStmt(); fetch != nil {
+		return c.prepareFetch(fetch)
+	}
 	schema := c.schemas.Of(view)
 	session := &pgsql.Session{
 		User: c.user, Database: c.database, ProcessID: c.id, Tables: schema.Tables, TablesKey: schema.Key,
@@ -63,7 +66,7 @@ func (c *session) prepare(ctx context.Context, s pgsql.Statement) (*pgsql.Prepar
 }
 
 func (s *statement) givesRows() bool {
-	return s.Tree.GetSelectStmt() != nil || s.Tree.GetVariableShowStmt() != nil
+	return s.Tree.GetSelectStmt() != nil || s.Tree.GetVariableShowStmt() != nil || s.Tree.GetFetchStmt() != nil
 }
 
 func (c *session) parse(ctx context.Context, m *pgproto3.Parse) error {
@@ -91,6 +94,12 @@ func (c *session) parse(ctx context.Context, m *pgproto3.Parse) error {
 			return err
 		}
 		s.Params, s.columns = prepared.Params, prepared.Columns
+	} else if s.Tree.GetDeclareCursorStmt() != nil {
+		prepared, err := c.prepare(ctx, selection(s.Statement))
+		if err != nil {
+			return err
+		}
+		s.Params = prepared.Params
 	}
 	c.statements[m.Name] = s
 	c.wire.Send(&pgproto3.ParseComplete{})

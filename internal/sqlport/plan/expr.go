@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
+	"github.com/noctua-metrics/noctua/metrics"
 )
 
 // expr is a typed expression, ready to be evaluated on rows.
@@ -83,7 +84,7 @@ func strict(op string, t pgsql.Type, at int32, apply func(values []any) any, arg
 }
 
 func (e *expr) equals(other *expr) bool {
-	return e.op == other.op && e.t == other.t && e.identity == other.identity && slices.EqualFunc(e.args, other.args, (*expr).equals)
+	return e == other || e.op == other.op && e.t == other.t && e.identity == other.identity && slices.EqualFunc(e.args, other.args, (*expr).equals)
 }
 
 // visit goes through an expression from the top, and into the arguments of each part for which enter is true.
@@ -139,11 +140,14 @@ func (p *planner) evalInto(values row, exprs []*expr, r row) row {
 	return values
 }
 
-// compare orders two values of one type, neither null. Text goes by its bytes.
+// compare orders two values of one type, neither null. Text goes as labels do everywhere, so 9 is before 10.
 func compare(a, b any) int {
 	switch a := a.(type) {
 	case string:
-		return strings.Compare(a, b.(string))
+		if a == "" || b == "" {
+			return len(a) - len(b.(string))
+		}
+		return metrics.CompareLabels(a, b.(string))
 	case float64:
 		return cmp.Compare(a, b.(float64))
 	case int64:

@@ -15,8 +15,9 @@ type facts struct {
 	table  *table
 	fields []*field
 	// notes say how the statement's aggregates were read.
-	notes   []string
-	preview *preview
+	notes    []string
+	preview  *preview
+	filtered []*filtered
 	// hasPeriods is set where it is grouped by time, and period where one key tells the periods apart.
 	hasPeriods bool
 	period     *expr
@@ -27,11 +28,7 @@ func newFacts(p *planner, t *table) *source {
 	s := &source{facts: f}
 	for i, c := range t.Columns {
 		f.fields = append(f.fields, &field{name: c.Name, fact: &t.facts[i]})
-		var m *measure
-		if metric := t.facts[i].metric; metric != nil {
-			m = metricMeasure(metric, f)
-		}
-		s.columns = append(s.columns, column{name: c.Name, expr: f.fields[i].expr(c.Type, m)})
+		s.columns = append(s.columns, column{name: c.Name, expr: f.fields[i].expr(c.Type, t.facts[i].measureIn(f))})
 	}
 	return s
 }
@@ -41,8 +38,8 @@ func (s *source) isWhole() bool {
 	return len(fieldsOf(anyField, exprsOf(s.columns)...)) == len(s.facts.fields)
 }
 
-func checkFilters(s *source) {
-	for _, filter := range s.filters {
+func checkFilters(filters []*expr) {
+	for _, filter := range filters {
 		if used := fieldsOf((*field).isMetric, filter); used != nil {
 			fail(pgsql.Grouping, filter.at, "%s is a metric, which has no value in a single row; filter by it with HAVING AGG(%[1]s)", used[0].name)
 		}
@@ -50,18 +47,33 @@ func checkFilters(s *source) {
 }
 
 // aggregate returns what a call means where metrics answer it. It gives nil for one over dates or labels.
-func (f *facts) aggregate(a *aggregate, isStar, isWhole bool) *expr {
-	used, name := fieldsOf((*field).isMetric, a.arg, a.filter), strings.ToUpper(a.name)
-	switch {
-	case used == nil && a.name != "agg" && a.arg.varies && (a.distinct || a.name == "min" || a.name == "max"):
+func (f *facts) aggregate(a *aggregate, isWhole bool) *expr {
+	if a.name != "agg" && a.arg.varies && (a.distinct || a.name == "min" || a.name == "max") && fieldsOf((*field).isMetric, a.arg, a.filter) == nil {
 		return nil
-	case a.filter.varies || a.filter.identity != true || a.distinct:
-		fail(pgsql.NotSupported, a.at, "a metric takes no FILTER or DISTINCT; group by the dimension or filter in WHERE, or define a metric with a `where`")
-	case a.name == "count" && (isStar || a.arg.op == "constant" && a.arg.identity != nil):
+	}
+	if a.distinct {
+		fail(pgsql.Grouping, a.at, "a metric takes no DISTINCT; write AGG(the metric)")
+	}
+	orZero := a.asFilter()
+	value := f.metricValue(a, isWhole)
+	if a.filter.identity != true {
+		checkFilters([]*expr{a.filter})
+		value = f.withFilter(value, a.filter, orZero)
+	}
+	if a.name == "count" {
+		return f.cast(value, pgsql.Int8, a.at)
+	}
+	return value
+}
+
+func (f *facts) metricValue(a *aggregate, isWhole bool) *expr {
+	used, name := fieldsOf((*field).isMetric, a.arg), strings.ToUpper(a.name)
+	switch {
+	case a.name == "count" && a.arg.op == "constant" && a.arg.identity != nil:
 		return f.count(a.at, isWhole)
 	case used == nil:
 		fail(pgsql.Grouping, a.at, "%s() of this has no meaning here, as the table has no single rows; use a metric, COUNT(DISTINCT …), MIN or MAX", name)
-	case a.name == "agg":
+	case a.name == "agg" && a.arg.measure != nil:
 		return a.arg
 	}
 	metric, isBare := used[0].fact.metric, a.arg.field != nil
@@ -85,7 +97,7 @@ func (f *facts) count(at int32, isWhole bool) *expr {
 		fail(pgsql.Grouping, at, "COUNT(*) needs the table of one source that has a metric with `agg: count` and no filter; write AGG(a metric) or, to count a result's rows, group in a subquery")
 	}
 	counter := f.fields[position]
-	return f.cast(counter.expr(pgsql.Float, metricMeasure(counter.fact.metric, f)), pgsql.Int8, at)
+	return counter.expr(pgsql.Float, counter.fact.measureIn(f))
 }
 
 // group returns the metrics at the grain of a grouping.
@@ -97,13 +109,20 @@ func (f *facts) group(filters []*expr, g *grouping, used []*expr) *source {
 	}
 	return &source{read: func([]*expr) rows {
 		f.note(f.notes...)
-		q := f.newQuery(filters, g, used)
-		if g.keys != nil && g.aggregates == nil && q.isAtGrainOf(g.keys) {
-			return q.rows
-		}
-		g.width = q.width
-		return f.gather(q.rows, g, q.merge)
+		f.answerFiltered(filters, g.keys)
+		return f.grouped(filters, g, used)
 	}}
+}
+
+func (f *facts) grouped(filters []*expr, g *grouping, used []*expr) rows {
+	q := f.newQuery(filters, g, used)
+	if g.keys != nil && g.aggregates == nil && q.isAtGrainOf(g.keys) {
+		return q.rows
+	}
+	if g.width = q.width; g.aggregates == nil {
+		q.keys = g.keys
+	}
+	return f.gather(q.rows, g, q.merge)
 }
 
 // carriers returns metrics whose rows are all those that have the cuts, for a statement that names no metric.

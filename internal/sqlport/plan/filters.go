@@ -6,7 +6,6 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/engine"
-	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
 	"github.com/noctua-metrics/noctua/metrics"
 )
@@ -60,9 +59,16 @@ func againstConstant(e *expr) (varying *expr, symbol string, value any, ok bool)
 func checkWholeDays(filter *expr) {
 	filter.visit(func(e *expr) bool {
 		varying, symbol, value, _ := againstConstant(e)
-		if moment, ok := value.(time.Time); ok && varying.uses((*field).isDate) {
-			endsDay := timeOfDay(moment) >= 24*time.Hour-time.Second && symbol != "=" && symbol != ">="
-			if timeOfDay(moment) != 0 && !endsDay {
+		values := []any{value}
+		if e.op == "in" && isTime(e.args[0].t) {
+			varying, values = e.args[0], e.args[1].eval(nil).([]any)
+		}
+		for _, value := range values {
+			moment, ok := value.(time.Time)
+			if !ok || timeOfDay(moment) == 0 || !varying.uses((*field).isDate) {
+				continue
+			}
+			if endsDay := timeOfDay(moment) >= 24*time.Hour-time.Second; !endsDay || !slices.Contains([]string{"<", "<=", ">"}, symbol) {
 				fail(pgsql.BadParameter, e.at, "%s cuts a day, and metrics count whole days; use a date, such as '%s' or current_date - 7", moment.Format(time.DateTime), dayOf(moment))
 			}
 		}
@@ -127,13 +133,14 @@ func (q *query) search(filters []*expr, bounds calendar.Range) calendar.Range {
 		}
 		day = period.To + 1
 	}
-	if hasGaps {
-		q.rest = append(q.rest, filters...)
+	var margin calendar.Date
+	if hasGaps { // a filter that recurs, such as one on the month, goes on beyond the search
+		q.rest, margin = append(q.rest, filters...), 30*365
 	}
-	if found.From == searched.From {
+	if found.Days() > 0 && found.From <= searched.From+margin {
 		found.From = bounds.From
 	}
-	if found.To == searched.To {
+	if found.Days() > 0 && found.To >= searched.To-margin {
 		found.To = bounds.To
 	}
 	return found
@@ -147,7 +154,7 @@ func (q *query) pickNamed(filter *expr) bool {
 		case "and", "or", "not":
 			return true
 		case "=", "<>", "same", "in", "is null":
-			for _, arg := range e.args[:min(len(e.args), 2)] {
+			for _, arg := range e.args {
 				if arg.varies {
 					isPlain = isPlain && arg.field != nil
 					continue
@@ -182,30 +189,38 @@ func (q *query) pickNamed(filter *expr) bool {
 			segments = append(segments, metrics.Segment{text})
 		}
 	}
-	q.pick(segments, keepsOthers)
+	q.request = picking(q.request, cuts, segments, keepsOthers)
 	return true
 }
 
 // pickFound asks which segments there are, and tries the filters on each.
 func (q *query) pickFound(filters []*expr) {
+	const few = 1000
 	q.place(fieldsOf(anyField, filters...))
+	segments := map[bool][]metrics.Segment{}
+	q.eachSegment(q.dimensions, func(segment metrics.Segment, r row) {
+		isKept := q.holds(filters, r)
+		segments[isKept] = append(segments[isKept], segment)
+	})
+	excludes := len(segments[true]) > max(few, len(segments[false]))
+	q.request = picking(q.request, q.dimensions, segments[!excludes], excludes)
+}
+
+// eachSegment goes through those of a cut that go into the query, with a row that has their labels.
+func (q *query) eachSegment(cut []*field, each func(metrics.Segment, row)) {
 	request := q.request
-	request.OnlyWithRows, request.Grain = true, finest(request.Grain, q.grainOf(q.rest...))
+	request.By, request.OnlyWithRows, request.Grain = namesOf("WHERE", cut), true, finest(request.Grain, q.grainOf(q.rest...))
 	if q.readsOnlyItsRange() {
 		request.Grain = ""
 	}
-	segments, seen, r := map[bool][]metrics.Segment{}, map[string]bool{}, make(row, q.width)
+	seen, r := map[string]bool{}, make(row, q.width)
 	for _, found := range q.ask(request).Rows {
-		for i, c := range q.dimensions {
-			r[c.index] = label(found.Segment[i])
-		}
+		setLabels(r, cut, found.Segment)
 		if key := keyOf(r...); !seen[key] {
-			isKept := q.holds(filters, r)
-			seen[key], segments[isKept] = true, append(segments[isKept], found.Segment)
+			seen[key] = true
+			each(found.Segment, r)
 		}
 	}
-	excludes := len(segments[false]) < len(segments[true])
-	q.pick(segments[!excludes], excludes)
 }
 
 // readsOnlyItsRange reports whether the segments of the whole range are those of its periods. A balance's are only its last day's.
@@ -213,13 +228,10 @@ func (q *query) readsOnlyItsRange() bool {
 	return !slices.ContainsFunc(q.asked, func(c *fact) bool { return slices.ContainsFunc(c.metric.Aggregates, metrics.Aggregate.NeedsDays) })
 }
 
-func (q *query) pick(segments []metrics.Segment, excludes bool) {
+func picking(request metrics.Query, cut []*field, segments []metrics.Segment, excludes bool) metrics.Query {
 	if len(segments) > maxPicked {
-		fail(pgsql.OverLimit, nowhere, "this filter keeps more than %d segments, and drops as many; define it as a dimension, and filter by that", maxPicked)
+		fail(pgsql.OverLimit, nowhere, "this picks more than %d segments one by one; define it as a dimension, and use that", maxPicked)
 	}
-	pick := metrics.Pick{Segments: segments, Exclude: excludes}
-	for _, c := range q.dimensions {
-		pick.Cut = append(pick.Cut, app.Texts("WHERE", c.fact.dimension)...)
-	}
-	q.request.Picks = append(slices.Clip(q.request.Picks), pick)
+	request.Picks = append(slices.Clip(request.Picks), metrics.Pick{Cut: namesOf("WHERE", cut), Segments: segments, Exclude: excludes})
+	return request
 }

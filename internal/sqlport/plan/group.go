@@ -36,7 +36,7 @@ func (s *scope) aggregate(name string, n *pg.FuncCall) *expr {
 	g.isCalled = true
 	a := s.plain().aggregateCall(name, n)
 	if s.from.facts != nil {
-		if e := s.from.facts.aggregate(a, n.AggStar, s.from.isWhole()); e != nil {
+		if e := s.from.facts.aggregate(a, s.from.isWhole()); e != nil {
 			return e
 		}
 	}
@@ -150,7 +150,7 @@ func impliedGrouping(used []*expr) *grouping {
 			isKey := part.varies && !part.uses((*field).isMetric)
 			part.visit(func(inner *expr) bool {
 				isKey = isKey && inner.op != "window"
-				return isKey
+				return isKey && inner.varies
 			})
 			if isKey && !slices.ContainsFunc(g.keys, part.equals) {
 				g.keys = append(g.keys, part)
@@ -184,7 +184,7 @@ func (p *planner) gather(all rows, g *grouping, merge func(first, later row)) ro
 			in := byKey[key]
 			if in == nil {
 				in = &group{p.hold(r), make([]total, len(g.aggregates))}
-				p.held += 3*len(g.aggregates) + len(key)/32
+				p.keep(3*len(g.aggregates) + len(key)/32)
 				byKey[key], groups, g.width = in, append(groups, in), len(r)
 			} else {
 				merge(in.first, r)

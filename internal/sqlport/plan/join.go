@@ -126,6 +126,6 @@ func (j *joiner) narrow(table, list *source, n *pg.JoinExpr) *source {
 		}
 		return found
 	}))
-	checkFilters(joined)
+	checkFilters(joined.filters)
 	return joined
 }

@@ -17,14 +17,22 @@ type measure struct {
 	within *facts
 }
 
-func metricMeasure(metric *metrics.Metric, of *facts) *measure {
+func metricFact(metric *metrics.Metric, cuts []string) fact {
 	overSegments, overPeriods := metric.Sums()
-	m := &measure{name: metric.Name, sums: overSegments}
-	m.averages = metric.IsLinear() && !slices.ContainsFunc(metric.Aggregates, func(a metrics.Aggregate) bool { return a.Agg == configs.Percentile })
-	if !overPeriods {
-		m.within = of
+	averages := metric.IsLinear() && !slices.ContainsFunc(metric.Aggregates, func(a metrics.Aggregate) bool { return a.Agg == configs.Percentile })
+	return fact{metric: metric, cuts: cuts, measure: measure{name: metric.Name, sums: overSegments, averages: averages}, isOfItsPeriod: !overPeriods}
+}
+
+// measureIn returns a metric's measure in one mention of its table, and nil for any other column.
+func (f *fact) measureIn(mention *facts) *measure {
+	if f.metric == nil {
+		return nil
 	}
-	return m
+	m := f.measure
+	if f.isOfItsPeriod {
+		m.within = mention
+	}
+	return &m
 }
 
 // measureOf returns what is left of the arguments' measures after an operation.
@@ -63,9 +71,10 @@ func (m *measure) addsUp(keys []*expr) bool {
 	return m.sums && (m.within == nil || !m.within.hasPeriods || slices.ContainsFunc(keys, func(key *expr) bool { return key.field != nil && key.field.period == m.within }))
 }
 
+func isZero(e *expr) bool { return e.op == "constant" && (e.identity == int64(0) || e.identity == 0.0) }
+
 // isSumOfMetrics reports whether an expression is a weighted sum of metrics, which SUM of it can then only mean.
 func isSumOfMetrics(e *expr) bool {
-	isZero := func(e *expr) bool { return e.op == "constant" && (e.identity == int64(0) || e.identity == 0.0) }
 	switch e.op {
 	case "field":
 		return e.field.isMetric()

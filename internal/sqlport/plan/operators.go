@@ -81,7 +81,7 @@ func (p *planner) in(at int32, value *expr, list []*expr) *expr {
 	}
 	args := p.unify(append([]*expr{value}, list...)...)
 	e := member(args[0], at, func() []any { return p.evalInto(nil, args[1:], nil) })
-	e.args = append(e.args, args[1:]...) // after its size was counted, as the list is read only once
+	e.args[1].args = args[1:] // after its size was counted, as the list is read only once
 	return e
 }
 

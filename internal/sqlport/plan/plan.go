@@ -10,6 +10,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync/atomic"
 
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
@@ -23,6 +24,8 @@ const (
 	maxExprSize  = 100_000
 	// maxHeld is how many values can be kept to sort, group or join. Rows that only pass through do not count.
 	maxHeld = 10_000_000
+	// maxReserved is the same for all statements together, and counts the results that they are sending too.
+	maxReserved = 4 * maxHeld
 	// maxWork is in evaluations of one node, and is about a minute's worth.
 	maxWork      = 2_000_000_000
 	maxTextBytes = 64 << 10
@@ -46,10 +49,10 @@ type planner struct {
 	// isOurs is set once a table has been named that cannot be the catalog's.
 	isOurs bool
 
-	ctx        context.Context
-	args       []any
-	held, work int
-	noted      map[string]bool
+	ctx                  context.Context
+	args                 []any
+	held, reserved, work int
+	noted                map[string]bool
 }
 
 type failure struct{ error }
@@ -107,6 +110,7 @@ func Prepare(view *app.View, schema *Schema, session *pgsql.Session, statement p
 	prepared := &pgsql.Prepared{Params: p.params, Run: func(ctx context.Context, args []any) pgsql.Rows {
 		return func(yield func(row, error) bool) {
 			p.ctx, p.args = ctx, args
+			defer func() { reserved.Add(-int64(p.reserved)) }()
 			if err := try(func() { p.rowsOf(result)(func(r row) bool { return yield(r, nil) }) }); err != nil {
 				yield(nil, err)
 			}
@@ -138,16 +142,34 @@ func (p *planner) spend(work int) {
 
 // hold returns a copy of a row to keep.
 func (p *planner) hold(r row) row {
-	p.held += len(r) + 2
+	size := len(r) + 2
 	for _, value := range r {
 		if text, ok := value.(string); ok {
-			p.held += len(text) / 32
+			size += len(text) / 32
 		}
 	}
+	p.keep(size)
+	return slices.Clone(r)
+}
+
+func (p *planner) keep(values int) {
+	p.held += values
 	if p.held > maxHeld {
 		fail(pgsql.OverLimit, nowhere, "sorting, grouping or joining these rows would hold more than %d values, which is the limit; ask for fewer, or leave out ORDER BY", maxHeld)
 	}
-	return slices.Clone(r)
+	p.reserve(values)
+}
+
+// reserved counts the values that the process's statements hold.
+var reserved atomic.Int64
+
+func (p *planner) reserve(values int) {
+	// A small statement goes through whatever the large ones hold.
+	const small = 100_000
+	p.reserved += values
+	if all := int(reserved.Add(int64(values))); all > maxReserved && p.reserved > small && all > p.reserved {
+		fail(pgsql.Busy, nowhere, "other large results are being worked on or sent; try again shortly")
+	}
 }
 
 func (p *planner) collect(from rows) (kept []row) {

@@ -54,9 +54,9 @@ func (q *query) days() (days []calendar.Date) {
 }
 
 // latest reads no more of the last days than the limit needs. The newest come first, so that pages follow each other.
-func (q *query) latest() *metrics.Result {
+func (q *query) latest(request metrics.Query) *metrics.Result {
 	_, wanted := q.preview.span()
-	days, request := q.days(), q.request
+	days := q.days()
 	request.Order = app.Texts("ORDER BY", "-date")
 	for count := 1; count < len(days); count *= 8 {
 		request.From = &days[len(days)-count]

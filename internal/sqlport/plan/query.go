@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
 	"github.com/noctua-metrics/noctua/metrics"
@@ -22,6 +23,8 @@ type query struct {
 	// isEmpty is set where the filters keep nothing, and rest are those that only the rows themselves can settle.
 	isEmpty bool
 	rest    []*expr
+	// keys are set where several of its segments may fall in one group.
+	keys []*expr
 }
 
 const blankPlace, datePlace, firstLabelPlace = 0, 1, 2
@@ -61,11 +64,22 @@ func (q *query) place(dimensions []*field) {
 			c.index = datePlace
 		}
 	}
-	q.dimensions, q.request.By, q.width = dimensions, nil, firstLabelPlace
+	q.dimensions, q.request.By, q.width = dimensions, namesOf("GROUP BY", dimensions), firstLabelPlace
 	for _, c := range slices.Concat(dimensions, q.measured) {
-		if c.index, q.width = q.width, q.width+1; c.isDimension() {
-			q.request.By = append(q.request.By, app.Texts("GROUP BY", c.fact.dimension)...)
-		}
+		c.index, q.width = q.width, q.width+1
+	}
+}
+
+func namesOf(clause string, dimensions []*field) (names []configs.Text) {
+	for _, c := range dimensions {
+		names = append(names, app.Texts(clause, c.fact.dimension)...)
+	}
+	return names
+}
+
+func setLabels(r row, dimensions []*field, segment metrics.Segment) {
+	for i, c := range dimensions {
+		r[c.index] = label(segment[i])
 	}
 }
 
@@ -94,28 +108,37 @@ func (q *query) rows(yield func(row) bool) {
 	if q.isEmpty {
 		return
 	}
+	for _, part := range q.parts(q.keys) {
+		if !q.rowsOfPart(part, yield) {
+			return
+		}
+	}
+}
+
+func (q *query) rowsOfPart(part part, yield func(row) bool) bool {
 	var result *metrics.Result
-	if q.preview != nil && q.preview.isLatest && q.request.Grain == calendar.Day && q.rest == nil && q.request.From == nil {
-		result = q.latest()
+	if q.preview != nil && q.preview.isLatest && q.request.Grain == calendar.Day && q.rest == nil && q.request.From == nil && part.others == nil {
+		result = q.latest(part.request)
 	} else {
-		result = q.ask(q.request)
+		result = q.ask(part.request)
 	}
 	q.note(result.Notes...)
+	q.reserve(len(result.Rows) * len(result.Columns)) // a slow client keeps it in memory, cached or not
 	r, day := make(row, q.width), calendar.Date(0)
+	setLabels(r, part.others, part.standIn)
 	for _, from := range result.Rows {
 		if q.request.Grain != "" && (from.Dates[0] != day || r[datePlace] == nil) {
 			day, r[datePlace] = from.Dates[0], from.Dates[0].Midnight()
 		}
-		for i, c := range q.dimensions {
-			r[c.index] = label(from.Segment[i])
-		}
+		setLabels(r, part.cut, from.Segment)
 		for i, c := range q.measured {
 			r[c.index] = finite(from.Numbers[i])
 		}
 		if q.spend(1); q.holds(q.rest, r) && !yield(r) {
-			return
+			return false
 		}
 	}
+	return true
 }
 
 // isAtGrainOf reports whether no two of the rows can agree in all the keys.
@@ -136,11 +159,10 @@ func (q *query) merge(first, later row) {
 	samePeriod := first[datePlace] == later[datePlace]
 	for _, c := range q.measured {
 		metric := c.fact.metric
-		overSegments, overPeriods := metric.Sums()
 		a, hasFirst := first[c.index].(float64)
 		b, hasLater := later[c.index].(float64)
 		// Where one of its parts has no data, a row has no value, and the other parts would be lost.
-		if !overSegments || !overPeriods && !samePeriod || hasFirst != hasLater && len(metric.Aggregates) > 1 {
+		if !c.fact.measure.sums || c.fact.isOfItsPeriod && !samePeriod || hasFirst != hasLater && len(metric.Aggregates) > 1 {
 			fail(pgsql.Grouping, nowhere, "%s cannot be added up from its parts, which this grouping or filter needs; group by plain dimensions and date_trunc(), and filter by one run of days, or define the expression as a dimension", metric.Name)
 		}
 		if hasLater {

@@ -43,7 +43,10 @@ type fact struct {
 	dimension string
 	metric    *metrics.Metric
 	// cuts are the dimensions that the metric has.
-	cuts []string
+	cuts    []string
+	measure measure
+	// isOfItsPeriod is set where the values of several periods do not add up.
+	isOfItsPeriod bool
 }
 
 // Schemas keeps the schemas of the latest definitions. It is safe for concurrent use.
@@ -75,7 +78,7 @@ func newSchema(model *metrics.Model) *Schema {
 		if err != nil || len(metric.Aggregates) == 0 { // `noctua check` says why
 			continue
 		}
-		f := fact{metric: metric, cuts: model.Dimensions(metric)}
+		f := metricFact(metric, model.Dimensions(metric))
 		if all = append(all, f); len(metric.Sources()) == 1 {
 			bySource[metric.Sources()[0]] = append(bySource[metric.Sources()[0]], f)
 		}

@@ -42,7 +42,7 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 	s := &scope{planner: j.planner, from: from, ctes: j.ctes, grouping: &grouping{}, windows: &windows{definitions: n.WindowClause}}
 	if n.WhereClause != nil {
 		from.filters = slices.Concat(from.filters, s.plain().condition(n.WhereClause).conjuncts())
-		checkFilters(from)
+		checkFilters(from.filters)
 	}
 	targets := s.targets(n.TargetList)
 	if len(targets) > maxColumns {
@@ -55,7 +55,7 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 			if part.op == "aggregate" || part.op == "window" || part.field != nil && part.field.isMetric() {
 				fail(pgsql.Grouping, key.at, "a metric or an aggregate cannot be grouped by; group by dimensions and dates, and leave metrics out of GROUP BY")
 			}
-			return true
+			return part.varies
 		})
 		g.keys = append(g.keys, key)
 	}

@@ -148,12 +148,10 @@ func (p *planner) windowed(from *source, all *windows) *source {
 		for position, w := range all.calls {
 			// A partition's row is a copy that also has its place among all, and then its keys to sort by.
 			parts := map[string][]row{}
-			held := p.held
 			for i, r := range kept {
 				key := keyOf(p.evalInto(nil, w.partition, r)...)
 				parts[key] = append(parts[key], p.hold(p.evalInto(append(slices.Clip(r), int64(i)), w.order.keys, r)))
 			}
-			p.held = held
 			for _, part := range parts {
 				p.sort(part, w.order)
 				w.fill(part, func(i int, value any) { kept[part[i][len(kept[0])].(int64)][all.width+position] = value })
