@@ -164,6 +164,29 @@ var (
 	place = regexp.MustCompile(`(noctua\.yaml:\d+):\d+|\w+\.(?:parquet|csv)|(?:\w+\.)?test_\w+\.t_\w+`)
 )
 
+func sameNumber(path string, got, want float64) bool {
+	gap := math.Abs(got - want)
+	return gap <= relativeTolerance*math.Abs(want) ||
+		effect.MatchString(path) && max(math.Abs(got), math.Abs(want)) < rounding ||
+		strings.HasSuffix(path, ".variance_reduction") && gap < rounding // it is 1 less a ratio, and has that ratio's rounding
+}
+
+func TestOnlyRoundingPassesForEqual(t *testing.T) {
+	for _, c := range []struct {
+		path      string
+		got, want float64
+		same      bool
+	}{
+		{".mean", 1 + 9e-10, 1, true}, {".mean", 1 + 2e-9, 1, false}, {".p_value", 1e-20, 1e-21, false},
+		{".delta", -3e-15, 1e-14, true}, {".delta", 1e-12, 0, false},
+		{".variance_reduction", 1.1223735e-9, 1.1223737e-9, true}, {".variance_reduction", 1.12e-9, 1.13e-9, false},
+	} {
+		if same := len(differences(c.path, c.got, c.want)) == 0; same != c.same {
+			t.Errorf("%+v", c)
+		}
+	}
+}
+
 func differences(path string, got, want any) (found []string) {
 	if ofOneEngine.MatchString(path) {
 		return nil
@@ -186,8 +209,7 @@ func differences(path string, got, want any) (found []string) {
 			return found
 		}
 	case float64:
-		got, ok := got.(float64)
-		if ok && (math.Abs(got-want) <= relativeTolerance*math.Abs(want) || effect.MatchString(path) && max(math.Abs(got), math.Abs(want)) < rounding) {
+		if got, ok := got.(float64); ok && sameNumber(path, got, want) {
 			return nil
 		}
 	case string:
