@@ -67,12 +67,16 @@ func (p *process) timedRun(ctx context.Context, dir string) error {
 		return fmt.Errorf("%s: %w", p.args, err)
 	}
 	p.seconds, p.output = append(p.seconds, time.Since(start).Seconds()), output.Bytes()
-	peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	p.peak = max(p.peak, peakBytes(command.ProcessState))
+	return nil
+}
+
+func peakBytes(state *os.ProcessState) float64 {
+	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss)
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	p.peak = max(p.peak, peak)
-	return nil
+	return peak
 }
 
 // race checks a first run of each process, which also warms the file cache. It then times them in

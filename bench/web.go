@@ -77,7 +77,9 @@ func (b *bench) web(ctx context.Context) (_ *grid.Grid, err error) {
 }
 
 type server struct {
-	url    string
+	url, sqlAddress string
+	// state is set once it has stopped.
+	state  *os.ProcessState
 	client *http.Client
 	stop   func() error
 }
@@ -90,7 +92,7 @@ func (b *bench) serve(ctx context.Context, dir string) (*server, error) {
 }
 
 func (b *bench) serveWarm(ctx context.Context, dir string) (*server, error) {
-	command := exec.CommandContext(ctx, b.noctua, "-C", dir, "serve", "--listen", "127.0.0.1:0", "--log-format", "json")
+	command := exec.CommandContext(ctx, b.noctua, "-C", dir, "serve", "--listen", "127.0.0.1:0", "--sql-listen", "127.0.0.1:0", "--log-format", "json")
 	pipe, err := command.StderrPipe()
 	if err == nil {
 		err = command.Start()
@@ -102,16 +104,19 @@ func (b *bench) serveWarm(ctx context.Context, dir string) (*server, error) {
 	first, _ := lines.ReadBytes('\n') // without it there is no URL
 	var draining sync.WaitGroup
 	draining.Go(func() { _, _ = io.Copy(io.Discard, lines) })
-	s := &server{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}, stop: func() error {
+	s := &server{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
+	s.stop = func() error {
 		err := command.Process.Signal(os.Interrupt)
 		draining.Wait()
-		return errors.Join(err, command.Wait())
-	}}
-	var serving struct{ URL string }
+		err = errors.Join(err, command.Wait())
+		s.state = command.ProcessState
+		return err
+	}
+	var serving struct{ URL, SQL string }
 	if json.Unmarshal(first, &serving) != nil || serving.URL == "" {
 		return nil, errors.Join(fmt.Errorf("the server began with %q", first), s.stop())
 	}
-	s.url = serving.URL
+	s.url, s.sqlAddress = serving.URL, serving.SQL
 	return s, nil
 }
 

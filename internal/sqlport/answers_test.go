@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -157,6 +158,31 @@ func FuzzStatements(f *testing.F) {
 	})
 }
 
+func TestEveryKindOfMetricEqualsItsQuery(t *testing.T) {
+	p := startPort(t, staysProject)
+	c, names := p.connect(t), []string{"bookers", "p90", "gbv_7d", "returns", "price"}
+	view, err := p.service.View(t.Context(), app.Visitor{Local: true})
+	must(t, err)
+	for rest, request := range map[string]app.QueryRequest{
+		"WHERE beds > 2 AND channel IS DISTINCT FROM 'web'":                          {Where: "beds > 2 AND channel != 'web'"},
+		"WHERE date > '2026-01-09' AND country = 'US' GROUP BY channel":              {From: "2026-01-10", Where: "country = 'US'", By: []string{"channel"}},
+		"WHERE date < '2026-09-01' AND long_stay GROUP BY date_trunc('month', date)": {To: "2026-08-31", Where: "long_stay", Grain: "month"},
+	} {
+		request.Metrics = names
+		query, err := request.Query()
+		must(t, err)
+		result, err := view.Query(t.Context(), query)
+		must(t, err)
+		var want [][]string
+		for _, row := range result.Value.Rows {
+			want = append(want, strings.Fields(strings.NewReplacer("[", "", "]", "", "NaN", "null").Replace(fmt.Sprint(row.Numbers))))
+		}
+		if got, err := c.table("SELECT " + strings.Join(names, ", ") + " FROM stays " + rest); err != nil || !sameRows(got, want) || !slices.Equal(c.notices, result.Value.Notes) {
+			t.Errorf("%s\ngot  %v %q, %v\nwant %v %q", rest, got, c.notices, err, want, result.Value.Notes)
+		}
+	}
+}
+
 func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 	c := startPort(t, staysProject).connect(t)
 	const byDay = "(SELECT date, channel, AGG(price) p, AGG(bookers) b, AGG(gbv) g, AGG(nights) n, AGG(gbv_7d) w FROM stays GROUP BY 1, 2) t"
@@ -168,6 +194,7 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SELECT sum(value) FROM report_cells", "42803", "one row"},
 		{"SELECT AVG(gbv) FROM stays", "42803", "AGG(gbv)"}, {"SELECT MAX(price) FROM stays", "42803", "subquery"}, {"SELECT COUNT(gbv) FROM stays", "42803", "AGG(gbv)"},
 		{"SELECT SUM(gbv / nights) FROM stays", "42803", "AGG("}, {"SELECT SUM(gbv + 1) FROM stays", "42803", "AGG("}, {"SELECT SUM(beds) FROM stays", "42803", "use a metric"},
+		{"SELECT max(date), AGG(listings) FROM supply", "42803", "apart"}, {"SELECT city, AGG(listings) FILTER (WHERE date < '2026-02-01') FROM supply GROUP BY 1", "42803", "WHERE"},
 		{"SELECT COUNT(*) FROM metrics", "42803", "one source"}, {"SELECT COUNT(*) FROM supply", "42803", "agg: count"},
 		{"SELECT channel FROM stays WHERE gbv > 9", "42803", "HAVING"}, {"SELECT gbv FROM stays GROUP BY 1", "42803", "out of GROUP BY"}, {"SELECT channel, AGG(gbv) FROM stays", "42803", "GROUP BY"},
 		{"SELECT AGG(bookers) FROM stays WHERE date IN ('2026-01-01', '2026-01-03')", "42803", "one run of days"},

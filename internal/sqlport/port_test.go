@@ -35,6 +35,9 @@ metrics:
   biggest: {source: stays, agg: max, of: amount}
   price: {formula: gbv / nights}
   gbv_7d: {formula: gbv, window: 7d}
+  p90: {source: stays, agg: percentile, of: amount, percentile: 90}
+  long_stays: {source: stays, agg: count, where: long_stay}
+  returns: {conversion: {from: bookings, to: long_stays, subject: guest, within: 7d}}
   listings: {source: supply, agg: sum, of: open, over_time: last}
 reports:
   weekly: {metrics: [gbv, price], by: [channel], periods: [week, mtd], compare: [yoy]}

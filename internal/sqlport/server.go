@@ -202,6 +202,7 @@ func (c *session) signIn(ctx context.Context, startup *pgproto3.StartupMessage) 
 		c.token = password.Password
 	}
 	c.wire.SetMaxBodyLen(maxMessageBytes)
+	_ = c.conn.SetDeadline(time.Time{}) // working out what the visitor may see can take longer
 	view, err := c.view(ctx)
 	if err != nil {
 		c.Log.Info("sql sign-in refused", "address", c.conn.RemoteAddr().String())

@@ -14,7 +14,7 @@ import (
 // Limits on what one connection keeps.
 const (
 	maxStatements     = 2000
-	maxStatementBytes = 4 << 20
+	maxStatementBytes = 2 << 20
 	maxPortals        = 32
 )
 

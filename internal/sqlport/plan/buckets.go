@@ -83,6 +83,9 @@ func (f *facts) withFilter(value, filter *expr, orZero bool) *expr {
 	if len(f.filtered) == maxBuckets {
 		fail(pgsql.OverLimit, filter.at, "a SELECT can have %d metrics with filters of their own; group by the dimension instead", maxBuckets)
 	}
+	if value.measure.within != nil && filter.uses((*field).isDate) { // the main query would lack the segments of other days
+		fail(pgsql.Grouping, filter.at, "%s is of its own period; filter its dates in WHERE, or group by them", value.measure.name)
+	}
 	own := &filtered{value: value, filter: filter}
 	f.filtered = append(f.filtered, own)
 	isZeroWithNoRows := value.measure.sums || value.field != nil && value.field.fact.metric.Agg == configs.Distinct
@@ -100,9 +103,7 @@ func (f *facts) answerFiltered(filters, keys []*expr) {
 	for _, own := range f.filtered {
 		own.keys, own.byGroup = keys, map[string]any{}
 		for r := range f.grouped(slices.Concat(filters, own.filter.conjuncts()), &grouping{keys: keys}, []*expr{own.value}) {
-			if value := own.value.eval(r); value != nil || keys != nil {
-				own.byGroup[keyOf(f.hold(f.evalInto(nil, keys, r))...)] = value
-			}
+			own.byGroup[keyOf(f.hold(f.evalInto(nil, keys, r))...)] = own.value.eval(r)
 		}
 	}
 }

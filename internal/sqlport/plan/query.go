@@ -51,6 +51,11 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 	// The first and last dates, and the values of a dimension, are those that have rows.
 	q.request.OnlyWithRows = q.measured == nil || g.aggregates != nil || f.preview != nil
 	q.request.Grain = f.grainOf(cutting...)
+	for _, c := range q.measured {
+		if c.fact.isOfItsPeriod && q.request.Grain != f.grainOf(g.keys...) && f.preview == nil {
+			fail(pgsql.Grouping, nowhere, "%s is of its own period, so it cannot stand beside an aggregate of dates; ask for the two apart", c.name)
+		}
+	}
 	q.narrow(filters)
 	q.request.Grain = finest(q.request.Grain, f.grainOf(q.rest...))
 	q.place(fieldsOf((*field).isDimension, slices.Concat(cutting, q.rest)...))
