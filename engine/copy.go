@@ -90,10 +90,9 @@ func (t *Table) ReadCopy(ctx context.Context, day string, query func(list string
 			return fmt.Errorf("column %q is %s, and a copy gives it back as %s; cast it to a plainer type", column.Name, t.fields[i].Type, fields[i].Type)
 		}
 	}
+	t.fingerprint = func() (string, error) { return cache.Key(sql), nil } // parts never change
 	if t.sql, t.isCopy, t.inputs = sql, true, nil; t.engine.IsEmbedded() {
 		t.place = expr.Quote(t.Label+", row ") + " || (" + t.rowID + " % 1099511627776)"
-	} else {
-		t.fingerprint = func() (string, error) { return cache.Key(sql), nil } // parts never change
 	}
 	return nil
 }

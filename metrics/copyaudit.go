@@ -16,37 +16,34 @@ import (
 
 // Building by day rests on a promise, so no query reads such a copy before it has been held against its SQL.
 const (
-	// auditPause is the longest time between two audits of all days, while the data change.
+	// auditPause is how long after an audit of all days the next is due, if any has changed.
 	auditPause = 7 * 24 * time.Hour
 	// auditMargin is how many days on either side of the changed ones the audits between those take in.
 	auditMargin = 32
 )
 
-// audit fails unless the parts give what the SQL does. It returns when all days last did.
-func (p *CopyPlan) audit(state *ledger.State, earlier *ledger.Voucher, changed []calendar.Date, inputRows int64) (time.Time, error) {
-	m := p.model
+// audit fails unless the parts give what the SQL does: on all days, or with partly around those that changed.
+func (p *CopyPlan) audit(state *ledger.State, partly bool, changed []calendar.Date) error {
 	copied, err := p.table.Over(p.ctx, nil)
 	if err == nil {
 		err = readCopy(p.ctx, copied, state)
 	}
 	if err != nil || p.dated == nil {
-		return m.Now, err
+		return err
 	}
-	m.Engine.Progress("Checking "+p.source.Name, 0, 0)
-	if earlier == nil || inputRows <= m.AuditRows || m.Now.Sub(earlier.Audited).Abs() >= auditPause {
-		direct, err := p.table.Over(p.ctx, nil)
-		if err == nil {
-			err = p.compare(copied, direct, "true")
-		}
-		return m.Now, p.unlessChanged(err)
+	p.model.Engine.Progress("Checking "+p.source.Name, 0, 0)
+	var direct *engine.Table
+	where := "true"
+	if runs := widened(runsOf(changed), auditMargin, auditMargin); !partly {
+		direct, err = p.table.Over(p.ctx, nil)
+	} else if runs != nil {
+		where = onDays(p.clock, runs, p.model.Project.Timezone)
+		direct, err = p.over(runs)
 	}
-	if runs := widened(runsOf(changed), auditMargin, auditMargin); runs != nil {
-		var direct *engine.Table
-		if direct, err = p.over(runs); err == nil {
-			err = p.compare(copied, direct, onDays(p.clock, runs, m.Project.Timezone))
-		}
+	if err == nil && direct != nil {
+		err = p.compare(copied, direct, where)
 	}
-	return earlier.Audited, p.unlessChanged(err)
+	return p.unlessChanged(err)
 }
 
 // digest sums up the rows of a day, or of part of one.

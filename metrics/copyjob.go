@@ -127,14 +127,18 @@ func (p *CopyPlan) Job() (ledger.Job, error) {
 		job.BatchRows = max(min(p.model.BatchRows, inputRows/fewestBatches), 1)
 	}
 	job.Vouch = func(_ context.Context, state *ledger.State, earlier *ledger.Voucher, changed []calendar.Date) (*ledger.Voucher, error) {
-		if earlier != nil && earlier.Input == all && len(changed) == 0 {
+		isDue := earlier == nil || p.model.Now.Sub(earlier.Audited).Abs() >= auditPause
+		voucher := &ledger.Voucher{Input: all, Audited: p.model.Now}
+		switch {
+		case earlier != nil && earlier.Input == all && len(changed) == 0 && !(earlier.Partly && isDue):
 			return earlier, nil
+		case !isDue && inputRows > p.model.AuditRows:
+			voucher.Audited, voucher.Partly = earlier.Audited, true
 		}
-		audited, err := p.audit(state, earlier, changed, inputRows)
-		if err != nil {
+		if err := p.audit(state, voucher.Partly, changed); err != nil {
 			return nil, err
 		}
-		return &ledger.Voucher{Input: all, Audited: audited}, nil
+		return voucher, nil
 	}
 	return job, nil
 }

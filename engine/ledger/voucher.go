@@ -12,8 +12,9 @@ import (
 // parts voids it.
 type Voucher struct {
 	Input string
-	// Audited is when all days were last held against their definition.
+	// Audited is when all days were last held against their definition. Partly is set if some have changed since.
 	Audited time.Time
+	Partly  bool
 }
 
 // Days returns all the days that the node has, in order.

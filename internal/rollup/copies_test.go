@@ -102,7 +102,12 @@ func TestAPromiseThatLaterRowsBreakIsCaught(t *testing.T) {
 			must(t, err)
 			put(t, dir, "orders/2.csv", "day,buyer,amount\n"+c.day+",1,10\n")
 			s := open(t, dir)
-			s.AuditRows, s.Now = 0, s.Now.Add(c.later)
+			if s.AuditRows = 0; c.later > 0 { // the week's audit comes with no further change
+				_, err := s.build(t.Context())
+				must(t, err)
+				s = open(t, dir)
+				s.AuditRows, s.Now = 0, s.Now.Add(c.later)
+			}
 			if _, err := s.build(t.Context()); !strings.Contains(fmt.Sprint(err), "2026-03-01 has 1 row where the SQL gives 0") {
 				t.Errorf("the build gives %v", err)
 			}
