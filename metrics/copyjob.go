@@ -130,7 +130,7 @@ func (p *CopyPlan) Job() (ledger.Job, error) {
 		isDue := earlier == nil || p.model.Now.Sub(earlier.Audited).Abs() >= auditPause
 		voucher := &ledger.Voucher{Input: all, Audited: p.model.Now}
 		switch {
-		case earlier != nil && earlier.Input == all && len(changed) == 0 && !(earlier.Partly && isDue):
+		case earlier != nil && earlier.Input == all && len(changed) == 0 && (!earlier.Partly || !isDue):
 			return earlier, nil
 		case !isDue && inputRows > p.model.AuditRows:
 			voucher.Audited, voucher.Partly = earlier.Audited, true

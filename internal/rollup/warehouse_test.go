@@ -151,7 +151,7 @@ rollups:
 `
 
 func TestDerivedSourcesAreBuiltInTheScratchSchema(t *testing.T) {
-	eachCatalog(t, func(w warehouse, _ string) {
+	eachCatalog(t, func(w warehouse, catalog string) {
 		asks := []ask{{metrics: "revenue", by: "country", grain: "day"}, {metrics: "items", grain: "day"}}
 		put(w.T, w.dir, "noctua.yaml", fmt.Sprintf(derivedProject, w.url, w.schema, "whole"))
 		// These are the days of sales, firsts, lands and cohorts, with the rows that have no time as one.
@@ -171,5 +171,13 @@ func TestDerivedSourcesAreBuiltInTheScratchSchema(t *testing.T) {
 			w.Errorf("a per-key minimum by day gives %v", err)
 		}
 		agree(w.T, w.dir, "a false promise", false, asks[1])
+
+		if catalog == "" { // where a function can read a table
+			w.exec("CREATE FUNCTION $.total(BIGINT) RETURNS BIGINT STABLE LANGUAGE sql AS 'SELECT count(*) FROM $.buyers'")
+			put(w.T, w.dir, "noctua.yaml", strings.Replace(fmt.Sprintf(derivedProject, w.url, w.schema, "whole"), "sum(size)", w.schema+".total(buyer)", 1))
+			if _, err := open(w.T, w.dir).build(w.Context()); !strings.Contains(fmt.Sprint(err), "its SQL uses total") {
+				w.Errorf("a function that reads a table gives %v", err)
+			}
+		}
 	})
 }
