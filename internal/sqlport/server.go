@@ -20,6 +20,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/noctua-metrics/noctua/internal/app"
+	"github.com/noctua-metrics/noctua/internal/sqlport/pgcatalog"
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
 	"github.com/noctua-metrics/noctua/internal/sqlport/plan"
 )
@@ -65,7 +66,7 @@ type server struct {
 func Serve(ctx context.Context, listener net.Listener, service *app.Service, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	s := &server{Options: options, service: service, catalog: newCatalog(), schemas: plan.NewSchemas(), stopping: ctx, seats: make(chan struct{}, options.Limits.Connections)}
+	s := &server{Options: options, service: service, catalog: pgcatalog.New(), schemas: plan.NewSchemas(), stopping: ctx, seats: make(chan struct{}, options.Limits.Connections)}
 	var connections sync.WaitGroup
 	defer func() {
 		stop()
