@@ -76,10 +76,9 @@ func TestClients(t *testing.T) {
 	s := startSite(t)
 	const sql = `SELECT date_trunc('month', date), country, AGG(price_per_night) FROM stays WHERE date >= $1 AND channel = $2 GROUP BY 1, 2`
 	rows := s.query(t, "price_per_night", "--by", "country", "--grain", "month", "--from", "2026-02-01", "--where", "channel = 'web'")
-	tables := []string{"metrics", "refunds", "report_cells", "scorecard_results", "stays"}
 	columns := func(date, text, number string) []string {
 		return []string{"date|" + date + "|The day, in the project's time zone", "channel|" + text + "|", "country|" + text + "|",
-			"gbv|" + number + "|Gross booking value, in 100% of cases", "nights|" + number + "|Nights", "price_per_night|" + number + "|Price per night"}
+			"gbv|" + number + "|Gross booking value, in 100% of cases", "nights|" + number + "|", "price_per_night|" + number + "|"}
 	}
 
 	t.Run("pgx", func(t *testing.T) {
@@ -97,7 +96,7 @@ func TestClients(t *testing.T) {
 		for _, column := range columns("date", "text", "double precision") {
 			described = append(described, strings.Join(strings.Split(column, "|")[:2], "|")+"|||")
 		}
-		for _, table := range tables {
+		for _, table := range visibleTables {
 			listed = append(listed, "public|"+table+"|table|analyst")
 		}
 		psql := func(commands ...string) (lines []string) {
@@ -125,13 +124,13 @@ func TestClients(t *testing.T) {
 
 	t.Run("SQLAlchemy", func(t *testing.T) {
 		_, got := s.run(t, python, "testdata/with_sqlalchemy.py")
-		got.has(t, output{"row": rows, "table": tables, "schema": {"information_schema", "public"}, "column": columns("DATE", "TEXT", "DOUBLE_PRECISION"),
+		got.has(t, output{"row": rows, "table": visibleTables, "schema": {"information_schema", "public"}, "column": columns("DATE", "TEXT", "DOUBLE_PRECISION"),
 			"about": {"Each stay's nights and price|0|0|0|False"}})
 	})
 
 	t.Run("JDBC", func(t *testing.T) {
 		_, got := s.run(t, "java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-cp", jdbcDriver, "testdata/WithJdbc.java")
-		got.has(t, output{"row": rows, "table": tables, "schema": {"information_schema", "pg_catalog", "public"}, "catalog": {"noctua"},
+		got.has(t, output{"row": rows, "table": visibleTables, "schema": {"information_schema", "pg_catalog", "public"}, "catalog": {"noctua"},
 			"column": columns("date", "text", "float8"), "result": {"timestamp", "text", "float8"}, "type": {"float8"}, "keys": {"false|false|false|false|false"}})
 	})
 

@@ -27,6 +27,8 @@ type site struct {
 	dir, url, sqlAddress, token string
 }
 
+var visibleTables = []string{"metrics", "refunds", "report_cells", "scorecard_results", "stays"}
+
 func startSite(t *testing.T) *site {
 	random := rand.New(rand.NewPCG(1, 2))
 	var stays strings.Builder

@@ -17,6 +17,6 @@ metrics:
   refunded: {source: refunds, agg: sum, of: amount}
   payroll_cost: {source: payroll, agg: sum, of: amount}
 experiments:
-  checkout: {assignments: stays, variants: [control, new], start: 2026-01-01, goals: [gbv, price_per_night], by: [channel]}
+  checkout: {assignments: stays, variants: [control, new], start: 2026-01-01, goals: [gbv, price_per_night], dimensions: [channel]}
 reports:
   weekly: {metrics: [gbv, price_per_night], by: [country]}
