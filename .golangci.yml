@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 20m
-  build-tags: [integration]
+  build-tags: [integration, superset]
 linters:
   default: standard
   enable:

@@ -1,13 +1,14 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
+TOOLS = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/noctua-ci
 
 # Only the linting of JavaScript needs Node. Its tools are installed outside the repository, in a folder named for their versions.
 # These run on Node 18, which Debian 12 has.
 JS_PACKAGES = eslint@9.39.1 @eslint/js@9.39.1 typescript@5.9.3
-JS_TOOLS = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/noctua-ci/js-$(firstword $(shell echo $(JS_PACKAGES) | cksum))
+JS_TOOLS = $(TOOLS)/js-$(firstword $(shell echo $(JS_PACKAGES) | cksum))
 JS = $(wildcard internal/web/assets/*.js)
 
-.PHONY: build demo test servers test-integration lint lint-js bench bench-warehouses calibrate clean
+.PHONY: build demo test servers test-integration test-superset lint lint-js lint-clients bench bench-warehouses calibrate clean
 
 build:
 	$(GO) build -o bin/noctua ./cmd/noctua
@@ -26,16 +27,30 @@ servers:
 INTEGRATION = $(shell grep -rl --include='*_test.go' '^//go:build integration' .)
 RUN = ^($(shell sed -n 's/^func \(Test[[:alnum:]_]*\).*/\1/p' $(INTEGRATION) | paste -sd '|' -))$$
 test-integration: servers
+	.ci/clients drivers
 	$(GO) run -tags integration ./internal/testservers/with $(GO) test -tags integration -count 1 -p 1 -timeout 40m -run '$(RUN)' $(sort $(dir $(INTEGRATION)))
 
-lint: lint-js
-	$(GO) vet -tags integration ./...
+# Draws charts in a real Superset, and leaves one in bin/superset.png. SUPERSET=-record keeps its statements for `make test`.
+test-superset:
+	.ci/clients superset
+	mkdir -p bin
+	$(GO) test -tags superset -count 1 -run '^TestSuperset$$' ./clients -superset "$(TOOLS)/superset" -picture "$(CURDIR)/bin/superset.png" $(SUPERSET)
+
+lint: lint-js lint-clients
+	$(GO) vet -tags integration,superset ./...
 	$(GOLANGCI_LINT) run ./...
 
 lint-js:
 	test -e "$(JS_TOOLS)/installed" || { npm install --prefix "$(JS_TOOLS)" --ignore-scripts --no-audit --no-fund $(JS_PACKAGES) && touch "$(JS_TOOLS)/installed"; }
 	NODE_PATH="$(JS_TOOLS)/node_modules" "$(JS_TOOLS)/node_modules/.bin/eslint" --config .ci/eslint.config.cjs --max-warnings 0 $(JS)
 	"$(JS_TOOLS)/node_modules/.bin/tsc" --allowJs --checkJs --strict --noEmit --target es2023 --lib es2023,dom,dom.iterable --moduleDetection legacy $(JS)
+
+lint-clients:
+	.ci/clients linters
+	"$(TOOLS)/python-linters/bin/ruff" check --no-cache --config clients/python/pyproject.toml clients
+	"$(TOOLS)/python-linters/bin/ruff" format --check --no-cache --config clients/python/pyproject.toml clients
+	"$(TOOLS)/python-linters/bin/mypy" --cache-dir /dev/null --config-file clients/python/pyproject.toml clients/python/noctua clients/testdata
+	LC_ALL=C.UTF-8 Rscript -e 'found <- lintr::lint_dir("clients", linters = lintr::linters_with_defaults(lintr::line_length_linter(120))); print(found); quit(status = length(found) > 0)'
 
 # BENCH passes flags on, for example BENCH='-only UUID -runs 5'.
 bench: build

@@ -167,7 +167,7 @@ func TestSuperset(t *testing.T) {
 			day := time.UnixMilli(point.Get("date").Int()).UTC().Format(time.DateOnly)
 			for series, value := range point.Map() {
 				if series != "date" {
-					drawn = append(drawn, line(day, strings.TrimSuffix(series, "<NULL>"), value.String()))
+					drawn = append(drawn, line(day, strings.TrimSuffix(strings.TrimPrefix(series, "Price per night, "), "<NULL>"), value.String()))
 				}
 			}
 		}

@@ -2,6 +2,7 @@
 
 import datetime
 import warnings
+from collections.abc import Callable
 
 import noctua
 import pandas as pd
@@ -34,7 +35,12 @@ with warnings.catch_warnings(record=True) as notes:
 for note in notes:
     print("note", note.message, sep="|")
 
-for attempt in lambda: client.query("payroll_cost"), lambda: client.report("a b?"), noctua.Client(token="").metrics:
+attempts: list[Callable[[], object]] = [
+    lambda: client.query("payroll_cost"),
+    lambda: client.report("a b?"),
+    noctua.Client(token="").metrics,
+]
+for attempt in attempts:
     try:
         attempt()
     except noctua.NoctuaError as error:
