@@ -69,6 +69,7 @@ var shapes = [][2]string{
 		`SELECT AGG(bookers) FROM stays WHERE date BETWEEN '2026-01-01' AND '2026-01-31'`},
 	{`SELECT date, AGG(gbv) FROM stays WHERE date > '2026-02-01' AND date < '2026-01-01' GROUP BY 1`},
 	{`SELECT AGG(gbv) FROM stays WHERE 1 = 0`},
+	{`SELECT SUM(1), SUM(CAST(bookings AS bigint)) FROM stays HAVING COUNT(1) > 0`, `SELECT count(*), count(*) FROM stays`},
 	{`SELECT beds, AGG(gbv) FROM stays WHERE beds > '2' GROUP BY 1 ORDER BY 1`},
 	{`SELECT AGG(gbv) FROM stays WHERE channel = ANY (ARRAY['web', 'app'])`},
 	// Superset's top series
@@ -195,6 +196,7 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SELECT AVG(gbv) FROM stays", "42803", "AGG(gbv)"}, {"SELECT MAX(price) FROM stays", "42803", "subquery"}, {"SELECT COUNT(gbv) FROM stays", "42803", "AGG(gbv)"},
 		{"SELECT SUM(gbv / nights) FROM stays", "42803", "AGG("}, {"SELECT SUM(gbv + 1) FROM stays", "42803", "AGG("}, {"SELECT SUM(beds) FROM stays", "42803", "use a metric"},
 		{"SELECT max(date), AGG(listings) FROM supply", "42803", "apart"}, {"SELECT city, AGG(listings) FILTER (WHERE date < '2026-02-01') FROM supply GROUP BY 1", "42803", "WHERE"},
+		{"SELECT gbv FROM stays WHERE date IS NULL OR date > '2026-01-01'", "0A000", "IS NOT NULL"},
 		{"SELECT COUNT(*) FROM metrics", "42803", "one source"}, {"SELECT COUNT(*) FROM supply", "42803", "agg: count"},
 		{"SELECT channel FROM stays WHERE gbv > 9", "42803", "HAVING"}, {"SELECT gbv FROM stays GROUP BY 1", "42803", "out of GROUP BY"}, {"SELECT channel, AGG(gbv) FROM stays", "42803", "GROUP BY"},
 		{"SELECT AGG(bookers) FROM stays WHERE date IN ('2026-01-01', '2026-01-03')", "42803", "one run of days"},
@@ -226,6 +228,7 @@ func TestBalancesAndPreviews(t *testing.T) {
 	c.expectNotice(t, "listings does not add up")
 	c.expect(t, "SELECT m::date, sum(l) FROM (SELECT date_trunc('month', date) m, city, AGG(listings) l FROM supply GROUP BY 1, 2) t GROUP BY m LIMIT 1", "[[2026-01-01 121]]")
 	c.expect(t, "SELECT * FROM supply LIMIT 3", "[[2026-03-31 Oslo 178] [2026-03-31 Rome 179] [2026-03-30 Oslo 176]]")
+	c.expect(t, "SELECT * FROM supply WHERE date BETWEEN '2026-01-02' AND '2026-01-03' ORDER BY date DESC, city DESC LIMIT 9 OFFSET 1", "[[2026-01-03 Oslo 4] [2026-01-02 Rome 3] [2026-01-02 Oslo 2]]")
 	c.expect(t, "SELECT * FROM metrics LIMIT 0", "[]")
 	if rows, err := c.table("SELECT * FROM metrics LIMIT 5"); err != nil || len(rows) != 5 {
 		t.Error(rows, err)

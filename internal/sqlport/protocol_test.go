@@ -147,6 +147,21 @@ func TestCancellation(t *testing.T) {
 	c.expect(t, "RESET ALL; SELECT 1", "[[1]]")
 }
 
+func TestLeavingEndsTheWork(t *testing.T) {
+	p := startPort(t, staysProject, func(o *Options) { o.Limits.Connections = 1 })
+	leaver := p.connect(t).PgConn()
+	leaver.Frontend().Send(&pgproto3.Query{String: endless})
+	must(t, errors.Join(leaver.Frontend().Flush(), leaver.Conn().Close()))
+	// The one seat is free only once the statement has ended.
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(5 * time.Millisecond) {
+		if _, err := p.dial(t, ""); err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestTokensAccessAndTLS(t *testing.T) {
 	certified := httptest.NewTLSServer(http.NotFoundHandler())
 	defer certified.Close()

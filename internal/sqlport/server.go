@@ -113,7 +113,7 @@ func (s *server) serve(ctx context.Context, conn net.Conn) {
 	}
 	// Reading ahead is how a client that has left is noticed, and its work cancelled.
 	ahead, feed := io.Pipe()
-	defer ahead.Close()
+	defer ahead.Close() //nolint:errcheck // a pipe always closes
 	go func() {
 		_, err := io.Copy(feed, c.conn)
 		if feed.CloseWithError(err); !isTimeout(err) {

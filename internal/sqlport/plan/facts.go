@@ -69,7 +69,7 @@ func (f *facts) aggregate(a *aggregate, isWhole bool) *expr {
 func (f *facts) metricValue(a *aggregate, isWhole bool) *expr {
 	used, name := fieldsOf((*field).isMetric, a.arg), strings.ToUpper(a.name)
 	switch {
-	case a.name == "count" && a.arg.op == "constant" && a.arg.identity != nil:
+	case a.name == "count" && a.arg.op == "constant" && a.arg.identity != nil, a.name == "sum" && a.arg.identity == 1.0:
 		return f.count(a.at, isWhole)
 	case used == nil:
 		fail(pgsql.Grouping, a.at, "%s() of this has no meaning here, as the table has no single rows; use a metric, COUNT(DISTINCT …), MIN or MAX", name)

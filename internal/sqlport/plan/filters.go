@@ -81,6 +81,9 @@ var searched = calendar.Range{From: calendar.NewDate(1900, 1, 1), To: calendar.N
 
 func (q *query) narrowDays(filters []*expr) {
 	everything := calendar.Range{From: engine.FirstDate, To: engine.LastDate}
+	if q.holds(filters, make(row, firstLabelPlace)) {
+		fail(pgsql.NotSupported, filters[0].at, "this filter keeps rows that have no date, which no range of days holds; add AND date IS NOT NULL")
+	}
 	days := everything
 	filters = slices.DeleteFunc(filters, func(filter *expr) bool {
 		varying, symbol, value, ok := againstConstant(filter)

@@ -84,6 +84,11 @@ func isSumOfMetrics(e *expr) bool {
 		return isSumOfMetrics(e.args[0]) && !e.args[1].varies || isSumOfMetrics(e.args[1]) && !e.args[0].varies
 	case "/":
 		return isSumOfMetrics(e.args[0]) && !e.args[1].varies
+	case "cast": // which changes no count
+		for e.op == "cast" && isNumber(e.t) {
+			e = e.args[0]
+		}
+		return e.field != nil && e.field.isMetric() && (e.field.fact.metric.Agg == configs.Count && e.field.fact.metric.OverTime.Value == "" || e.field.fact.metric.Agg == configs.Distinct)
 	case "coalesce":
 		return len(e.args) == 2 && isSumOfMetrics(e.args[0]) && isZero(e.args[1])
 	}

@@ -58,7 +58,7 @@ func (s *scope) operator(n *pg.A_Expr) *expr {
 			return strict(symbol, pgsql.Text, at, func(v []any) any { return bounded(v[0].(string)+v[1].(string), at) }, s.cast(left, pgsql.Text, at), s.cast(right, pgsql.Text, at))
 		case symbol == "^":
 			return s.function("power", at, left, right)
-		case len(symbol) == 1 && strings.Contains("+-*/%", symbol):
+		case len(symbol) == 1 && strings.ContainsAny(symbol, "+-*/%"):
 			return s.arithmetic(symbol, at, left, right)
 		}
 	}

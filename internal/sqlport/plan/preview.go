@@ -12,7 +12,7 @@ import (
 // preview is a SELECT of all a table's columns with a LIMIT, which is how tools show what a table looks like.
 type preview struct {
 	span func() (first, end int64)
-	// isLatest is set where there is no order, so that the last days' rows are as good as any.
+	// isLatest is set where the last days' rows will do: with no order, or with the newest first.
 	isLatest bool
 }
 
@@ -58,12 +58,15 @@ func (q *query) latest(request metrics.Query) *metrics.Result {
 	_, wanted := q.preview.span()
 	days := q.days()
 	request.Order = app.Texts("ORDER BY", "-date")
+	if at := slices.IndexFunc(q.asked, func(c *fact) bool { return c.metric.CountsRows() }); at >= 0 { // a day's busiest segments show the most
+		request.Order = append(request.Order, app.Texts("ORDER BY", "-"+q.asked[at].metric.Name)...)
+	}
 	for count := 1; count < len(days); count *= 8 {
-		request.From = &days[len(days)-count]
-		if result := q.ask(request); int64(len(result.Rows)) >= wanted {
+		recent := request
+		recent.From = &days[len(days)-count]
+		if result := q.ask(recent); int64(len(result.Rows)) >= wanted {
 			return result
 		}
 	}
-	request.From = nil
 	return q.ask(request)
 }

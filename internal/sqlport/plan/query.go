@@ -122,7 +122,7 @@ func (q *query) rows(yield func(row) bool) {
 
 func (q *query) rowsOfPart(part part, yield func(row) bool) bool {
 	var result *metrics.Result
-	if q.preview != nil && q.preview.isLatest && q.request.Grain == calendar.Day && q.rest == nil && q.request.From == nil && part.others == nil {
+	if q.preview != nil && q.preview.isLatest && q.request.Grain == calendar.Day && q.rest == nil && part.others == nil {
 		result = q.latest(part.request)
 	} else {
 		result = q.ask(part.request)

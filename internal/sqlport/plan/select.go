@@ -77,7 +77,7 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 		return &source{columns: targets, filters: from.filters, read: from.read, facts: from.facts}
 	case from.facts != nil:
 		if view := (source{columns: targets, facts: from.facts}); view.isWhole() && n.LimitCount != nil {
-			from.facts.preview = &preview{span: s.span(n), isLatest: n.SortClause == nil}
+			from.facts.preview = &preview{span: s.span(n), isLatest: order.keys == nil || isDate(order.keys[0]) && order.descending[0]}
 		}
 		from = j.group(from, impliedGrouping(used), used)
 	}

@@ -102,7 +102,7 @@ func layout(format string) string {
 	return formatParts.ReplaceAllStringFunc(bounded(format, nowhere), func(part string) string {
 		if known, ok := layouts[strings.ToUpper(part)]; ok {
 			return known
-		} else if !strings.Contains("-/:., ", part) {
+		} else if strings.Trim(part, "-/:., ") != "" {
 			fail(pgsql.NotSupported, nowhere, "the format %.40q has a part that this port lacks; it has YYYY, MM, Mon, DD, Dy, HH24, MI, SS, .MS and .US", format)
 		}
 		return part

@@ -58,7 +58,7 @@ func (s *scope) window(name string, n *pg.FuncCall) *expr {
 		args := inner.bindAll(n.Args)
 		args = append(args, []*expr{nil, constant(pgsql.Int4, int64(1), n.Location), null(n.Location)}[len(args):]...)
 		pair := s.unify(args[0], args[2])
-		e.args = append(pair, s.coerce(args[1], pgsql.Int4))
+		e.args = []*expr{pair[0], pair[1], s.coerce(args[1], pgsql.Int4)}
 		e.t, e.measure, w.fill = pair[0].t, pair[0].measure.and(pair[1].measure), neighbours(name == "lag", e.args)
 	case slices.Contains(aggregateNames, name):
 		a := inner.aggregateCall(name, n)
