@@ -26,6 +26,7 @@ type Column struct {
 	id         reading
 	integerID  bool
 	floating   bool
+	single     bool // of 32 bits
 	isCode     bool
 	storesText bool
 	fault      error // of every reading
@@ -42,7 +43,7 @@ func (r reading) with(alias string) (string, error) { return withAlias(r.sql, al
 
 // Value returns the column for use in an expression.
 func (c *Column) Value(alias string) expr.Value {
-	return expr.Value{Type: c.Type, Whole: c.IsInteger(), Read: func(t expr.Type) (string, error) {
+	return expr.Value{Type: c.Type, Whole: c.IsInteger(), Single: c.single, Read: func(t expr.Type) (string, error) {
 		if c.fault != nil {
 			return "", c.blame(c.fault)
 		}
@@ -73,7 +74,7 @@ func (c *Column) natural(alias string) (string, error) {
 	case c.fault != nil:
 		return "", c.fault
 	case c.Type == expr.Number && c.stored != "":
-		return c.readings[expr.Number].with(alias)
+		return c.Value(alias).Widened(c.table.engine.Dialect).As(expr.Number)
 	case c.clock.sqlType == "TIMESTAMP" && c.clock.Zone.String() != c.table.engine.options.Zone.String():
 		// As an instant it keeps its source's zone, which the query's own source may not share.
 		return withAlias(c.clock.instant(), alias), nil
@@ -117,7 +118,7 @@ func (c *Column) setClock(field, sqlType string, zone *time.Location) expr.Type 
 	return expr.Timestamp
 }
 
-func (t *Table) textColumn(from textfile.Column, fieldTypes map[string]string, zone *time.Location) *Column {
+func (t *Table) textColumn(from textfile.Column, zone *time.Location) *Column {
 	field := func(r textfile.Reading) reading {
 		if r.Fault != "" {
 			return reading{fault: errors.New(r.Fault)}
@@ -126,7 +127,7 @@ func (t *Table) textColumn(from textfile.Column, fieldTypes map[string]string, z
 	}
 	c := t.newColumn(from.Name)
 	c.isCode = from.IsCode
-	c.id, c.integerID = field(from.ID), fieldTypes[from.ID.Field] == "BIGINT"
+	c.id, c.integerID = field(from.ID), t.types[Identifier(from.ID.Field)] == "BIGINT"
 	c.readings[expr.Text], c.readings[expr.Number], c.readings[expr.Boolean] = field(from.Text), field(from.Number), field(from.Boolean)
 	if c.integerID && from.Number.Fault == "" && from.Kind == textfile.Number {
 		c.readings[expr.Number] = c.id // exact beyond 2^53
@@ -135,7 +136,7 @@ func (t *Table) textColumn(from textfile.Column, fieldTypes map[string]string, z
 	if times := field(from.Time); times.fault != nil {
 		c.readings[expr.Date], c.readings[expr.Timestamp] = times, times
 	} else {
-		timeType = c.setClock(times.sql, fieldTypes[from.Time.Field], zone)
+		timeType = c.setClock(times.sql, t.types[Identifier(from.Time.Field)], zone)
 	}
 	c.Type = map[textfile.Kind]expr.Type{
 		textfile.Text: expr.Text, textfile.Number: expr.Number, textfile.Boolean: expr.Boolean, textfile.Time: timeType,
@@ -144,8 +145,9 @@ func (t *Table) textColumn(from textfile.Column, fieldTypes map[string]string, z
 }
 
 const (
-	double        = "DOUBLE PRECISION"
-	numberPattern = `^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`
+	double = "DOUBLE PRECISION"
+	// The exponent is one that a DOUBLE has room for.
+	numberPattern = `^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?0*([12]?\d\d?|30[0-7]))?\s*$`
 )
 
 func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
@@ -162,12 +164,18 @@ func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
 		c.id.sql, c.integerID = cast("BIGINT"), true
 	case "UBIGINT", "HUGEINT", "UHUGEINT":
 		c.Type, c.readings[expr.Number] = expr.Number, reading{sql: cast("HUGEINT")}
+	case "MONEY":
+		field = cast("NUMERIC")
+		fallthrough
 	case "DECIMAL":
 		c.Type, c.readings[expr.Number] = expr.Number, reading{sql: field}
+		if d.HasDecimalNaN {
+			c.readings[expr.Number] = c.guardFinite(field, "NUMERIC")
+		}
 		c.id.sql = `regexp_replace(` + cast("VARCHAR") + `, '\.0+$', '')`
 	case "FLOAT", "DOUBLE":
-		c.Type, c.floating = expr.Number, true
-		c.readings[expr.Number] = c.guard(field, double, d.IsFinite.Of(field), "is not a finite number", "correct it or make it null")
+		c.Type, c.floating, c.single = expr.Number, true, kind == "FLOAT"
+		c.readings[expr.Number] = c.guardFinite(field, map[string]string{"FLOAT": "REAL", "DOUBLE": double}[kind])
 		exact := map[string]string{"FLOAT": "16777216", "DOUBLE": "9007199254740992"}[kind]
 		c.id, c.integerID = c.guard(cast("BIGINT"), "BIGINT", fmt.Sprintf("abs(%s) <= %s AND %[1]s = floor(%[1]s)", field, exact),
 			"cannot be an exact id, being floating-point", "export the ids as integers or text"), true

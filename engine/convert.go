@@ -74,24 +74,26 @@ func (t *Table) loadConversion(ctx context.Context, stem string, zone *time.Loca
 	if err := json.Unmarshal(stored, &schema); err != nil {
 		return err
 	}
-	fieldTypes := map[string]string{}
+	t.types = map[string]string{}
 	err = t.engine.Rows(ctx, "DESCRIBE SELECT * FROM "+t.sql, func(row Row) error {
-		fieldTypes[row.Text(0)] = row.Text(1)
+		if field := row.Text(0); field != textfile.FileField && field != textfile.LineField {
+			t.types[Identifier(field)] = row.Text(1)
+		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	t.Notes, t.types = schema.Notes, map[string]string{}
-	for field, sqlType := range fieldTypes {
-		if field != textfile.FileField && field != textfile.LineField {
-			t.types[Identifier(field)] = sqlType
-		}
-	}
-	for _, column := range schema.Columns {
-		t.Columns = append(t.Columns, t.textColumn(column, fieldTypes, zone))
-	}
+	t.Notes = schema.Notes
+	t.setTexts(schema.Columns, zone)
 	return nil
+}
+
+func (t *Table) setTexts(columns []textfile.Column, zone *time.Location) {
+	t.texts = columns
+	for _, column := range columns {
+		t.Columns = append(t.Columns, t.textColumn(column, zone))
+	}
 }
 
 func (e *Engine) removeStale(family, current string) {

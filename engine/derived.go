@@ -65,7 +65,8 @@ func (t *Table) selectList(alias string) string {
 	for _, column := range t.Columns {
 		sql, err := column.natural(alias)
 		if err != nil {
-			sql = fmt.Sprintf("CAST(error(%s) AS %s)", expr.Quote(err.Error()), column.Type.SQLName())
+			fail := t.engine.Dialect.Fail.Of(expr.Quote(err.Error()), "BIGINT", "now()")
+			sql = fmt.Sprintf("CAST(CAST(%s AS VARCHAR) AS %s)", fail, column.Type.SQLName())
 		}
 		items = append(items, sql+" AS "+Identifier(column.Name))
 	}

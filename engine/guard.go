@@ -28,6 +28,10 @@ func (c *Column) guard(value, sqlType, holds, problem, fix string) reading {
 	return reading{sql: fmt.Sprintf("CASE WHEN %s OR %s IS NULL THEN %s ELSE %s END", holds, c.stored, value, fail)}
 }
 
+func (c *Column) guardFinite(number, sqlType string) reading {
+	return c.guard(number, sqlType, c.table.engine.Dialect.IsFinite.Of(number), "is not a finite number", "correct it or make it null")
+}
+
 func (g guard) locate(ctx context.Context) (fault error) {
 	table := g.column.table
 	sql := withAlias(fmt.Sprintf("SELECT %s, substr(CAST(%s AS VARCHAR), 1, 60) FROM %s WHERE %[2]s IS NOT NULL AND NOT coalesce(%[4]s, false) LIMIT 1",

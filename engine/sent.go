@@ -3,7 +3,10 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
@@ -20,84 +23,134 @@ var sentTypes = map[string]string{
 	"UBIGINT": "DECIMAL(38,0)", "HUGEINT": "DECIMAL(38,0)", "FLOAT": "REAL", "DOUBLE": "DOUBLE PRECISION", "BOOLEAN": "BOOLEAN", "DATE": "DATE",
 }
 
+// sentField is a value of a file's rows: its quoted name on the warehouse, and its SQL and type on the embedded engine.
+type sentField struct{ name, sql, sqlType string }
+
 // sendFiles reads small files in this process, and makes a warehouse's table of their values.
 func (e *Engine) sendFiles(ctx context.Context, files Files) (*Table, error) {
 	local, err := e.local.OpenFiles(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	var values, names, items []string
-	faults := make([]error, len(local.Columns))
+	table := &Table{engine: e, Label: local.Label, Notes: local.Notes}
+	table.leaveUnnumbered()
+	if local.texts == nil {
+		return table, table.sendParquet(ctx, local, files.Zone)
+	}
+	// Every reading of a text file's column goes, since 1.10 and Yes are labels as well as a number and a truth.
+	var fields []sentField
+	for _, name := range slices.Sorted(maps.Keys(local.types)) {
+		fields = append(fields, sentField{name, "t." + name, local.types[name]})
+	}
+	table.types = local.types
+	table.setTexts(local.texts, files.Zone)
+	table.sql, err = e.sentRows(ctx, local, fields)
+	return table, err
+}
+
+func (t *Table) sendParquet(ctx context.Context, local *Table, zone *time.Location) error {
+	values, faults := make([]string, len(local.Columns)), make([]error, len(local.Columns))
 	for i, column := range local.Columns {
-		value, err := column.natural("t")
-		if faults[i] = err; err != nil {
-			value = "NULL"
+		if values[i], faults[i] = column.natural("t"); faults[i] != nil {
+			values[i] = "NULL"
+		} else if column.single {
+			values[i] = "CAST(" + values[i] + " AS REAL)"
 		}
-		values, names = append(values, value), append(names, fmt.Sprint("c", i))
 	}
-	fields, err := e.local.backend.Describe(ctx, "SELECT "+strings.Join(values, ", ")+" FROM "+local.From("t"))
+	described, err := local.engine.backend.Describe(ctx, "SELECT "+strings.Join(values, ", ")+" FROM "+local.From("t"))
 	if err != nil {
-		return nil, e.local.explain(ctx, "", err)
+		return local.engine.explain(ctx, "", err)
 	}
-	for i, field := range fields {
-		var item string
-		values[i], item = e.sendAs(field.Type, values[i], names[i])
-		items = append(items, item+" AS "+Identifier(local.Columns[i].Name))
+	fields := make([]sentField, len(values))
+	for i, column := range local.Columns {
+		fields[i] = sentField{Identifier(column.Name), values[i], described[i].Type}
 	}
-	rows, err := e.literalRows(ctx, local, values)
+	if t.sql, err = t.engine.sentRows(ctx, local, fields); err != nil {
+		return err
+	}
+	if err := t.describe(ctx, zone); err != nil {
+		return err
+	}
+	for i, column := range t.Columns {
+		column.keepFaults(local.Columns[i], faults[i])
+	}
+	return nil
+}
+
+// sentRows returns a subquery that holds the fields' values. Fields that are written alike share them.
+func (e *Engine) sentRows(ctx context.Context, local *Table, fields []sentField) (string, error) {
+	literals, err := e.local.literals(ctx, local, fields)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	// A row of nulls, which is then left out, stands for a list that may not be empty.
 	where := ""
-	if len(rows) == 0 {
-		rows, where = []string{"(NULL" + strings.Repeat(", NULL", len(names)-1) + ")"}, " WHERE false"
+	if len(literals[0]) == 0 {
+		literals, where = slices.Repeat([][]string{{"NULL"}}, len(fields)), " WHERE false"
 	}
-	table := &Table{engine: e, Label: local.Label, Notes: local.Notes}
-	table.sql = fmt.Sprintf("(SELECT %s FROM (VALUES %s) AS sent (%s)%s)", strings.Join(items, ", "), strings.Join(rows, ", "), strings.Join(names, ", "), where)
-	table.leaveUnnumbered()
-	if err := table.describe(ctx, files.Zone); err != nil {
-		return nil, err
-	}
-	for i, column := range table.Columns {
-		column.keepFaults(local.Columns[i], faults[i])
-	}
-	return table, nil
-}
-
-// sendAs returns the embedded engine's SQL for a value as text, and the warehouse's for reading that back.
-func (e *Engine) sendAs(sqlType, value, name string) (text, back string) {
-	cast := func(sql, to string) string { return "CAST(" + sql + " AS " + to + ")" }
-	switch {
-	case sqlType == "TIMESTAMP WITH TIME ZONE":
-		return cast(cast(value, "TIMESTAMP"), "VARCHAR"), e.Dialect.Instant.Of(cast(name, "TIMESTAMP(6)"), "'UTC'")
-	case strings.HasPrefix(sqlType, "TIMESTAMP"):
-		return cast(cast(value, "TIMESTAMP"), "VARCHAR"), cast(name, "TIMESTAMP(6)")
-	case strings.HasPrefix(sqlType, "DECIMAL"):
-		return cast(value, "VARCHAR"), cast(name, sqlType)
-	case sentTypes[sqlType] != "":
-		return cast(value, "VARCHAR"), cast(name, sentTypes[sqlType])
-	}
-	return cast(value, "VARCHAR"), cast(name, "VARCHAR")
-}
-
-func (e *Engine) literalRows(ctx context.Context, local *Table, values []string) (rows []string, err error) {
-	size := 0
-	err = e.local.Rows(ctx, fmt.Sprintf("SELECT %s FROM %s LIMIT %d", strings.Join(values, ", "), local.From("t"), MaxSentRows+1), func(row Row) error {
-		literals := make([]string, len(values))
-		for i := range literals {
-			if literals[i] = expr.Quote(row.Text(i)); row.IsNull(i) {
-				literals[i] = "NULL"
+	var items, names []string
+	cells := make([][]string, len(literals[0]))
+	for i, field := range fields {
+		first := slices.IndexFunc(literals, func(other []string) bool { return slices.Equal(other, literals[i]) })
+		items = append(items, e.received(fmt.Sprint("c", first), field.sqlType)+" AS "+field.name)
+		if first == i {
+			names = append(names, fmt.Sprint("c", i))
+			for row, literal := range literals[i] {
+				cells[row] = append(cells[row], literal)
 			}
 		}
-		rows = append(rows, "("+strings.Join(literals, ",")+")")
-		if size += len(rows[len(rows)-1]); len(rows) > MaxSentRows || size > MaxSentBytes {
-			return fmt.Errorf("%s is too large to send to %s with each query, which is for up to %d rows and %d KB of values; load it into a table, and name that with `table`",
-				local.Label, e.Dialect.Name, MaxSentRows, MaxSentBytes/1000)
+	}
+	rows, size := make([]string, len(cells)), 0
+	for i, row := range cells {
+		rows[i] = "(" + strings.Join(row, ",") + ")"
+		size += len(rows[i])
+	}
+	if len(rows) > MaxSentRows || size > MaxSentBytes {
+		return "", fmt.Errorf("%s is too large to send to %s with each query, which is for up to %d rows and %d KB of values; load it into a table, and name that with `table`",
+			local.Label, e.Dialect.Name, MaxSentRows, MaxSentBytes/1000)
+	}
+	return fmt.Sprintf("(SELECT %s FROM (VALUES %s) AS sent (%s)%s)", strings.Join(items, ", "), strings.Join(rows, ", "), strings.Join(names, ", "), where), nil
+}
+
+// literals returns each field's values as quoted text, for up to one row more than can be sent.
+func (e *Engine) literals(ctx context.Context, table *Table, fields []sentField) ([][]string, error) {
+	texts := make([]string, len(fields))
+	for i, field := range fields {
+		switch texts[i] = "CAST(" + field.sql + " AS VARCHAR)"; {
+		case strings.HasPrefix(field.sqlType, "TIMESTAMP"):
+			texts[i] = "CAST(CAST(" + field.sql + " AS TIMESTAMP) AS VARCHAR)"
+		case field.sqlType == "DOUBLE":
+			texts[i] = e.Dialect.Label.Of(field.sql)
+		}
+	}
+	literals := make([][]string, len(fields))
+	err := e.Rows(ctx, fmt.Sprintf("SELECT %s FROM %s LIMIT %d", strings.Join(texts, ", "), table.From("t"), MaxSentRows+1), func(row Row) error {
+		for i := range literals {
+			literal := "NULL"
+			if !row.IsNull(i) {
+				literal = expr.Quote(row.Text(i))
+			}
+			literals[i] = append(literals[i], literal)
 		}
 		return nil
 	})
-	return rows, err
+	return literals, err
+}
+
+// received returns the warehouse's SQL for reading text back as a type of the embedded engine.
+func (e *Engine) received(text, sqlType string) string {
+	cast := func(to string) string { return "CAST(" + text + " AS " + to + ")" }
+	switch {
+	case sqlType == "TIMESTAMP WITH TIME ZONE":
+		return e.Dialect.Instant.Of(cast("TIMESTAMP(6)"), "'UTC'")
+	case strings.HasPrefix(sqlType, "TIMESTAMP"):
+		return cast("TIMESTAMP(6)")
+	case strings.HasPrefix(sqlType, "DECIMAL"):
+		return cast(sqlType)
+	case sentTypes[sqlType] != "":
+		return cast(sentTypes[sqlType])
+	}
+	return e.Dialect.Bytewise.Of(cast("VARCHAR"))
 }
 
 // keepFaults refuses the readings that the file's own column does, in its words, which name the line.

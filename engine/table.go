@@ -35,7 +35,8 @@ type Table struct {
 	sign        func() (sign, error)     // of a watched table
 	prints      func() ([]string, error) // of the inputs of a watched query
 	fields      []warehouse.Field
-	isCopy      bool // of a query's rows
+	texts       []textfile.Column // of text files
+	isCopy      bool              // of a query's rows
 	// In these two, rowAlias stands for the table's alias.
 	rowID, place string
 	// derivation is set for a query. plain, if set, is the table as a query sees it.
@@ -128,7 +129,20 @@ func (t *Table) describe(ctx context.Context, zone *time.Location) error {
 			t.types[Identifier(field.Name)] += fmt.Sprint(" ", i)
 		}
 	}
+	t.refuseNamesakes()
 	return t.engine.explain(ctx, "", err)
+}
+
+// refuseNamesakes fails the use of columns that no name tells apart, since names ignore case and spacing.
+func (t *Table) refuseNamesakes() {
+	named := map[string]*Column{}
+	for _, column := range t.Columns {
+		if other := named[column.folded]; other != nil {
+			column.fault = fmt.Errorf("%s: columns %q and %q have one name, since names ignore case; rename one, or read the table through a view that does", t.Label, other.Name, column.Name)
+			other.fault = column.fault
+		}
+		named[column.folded] = column
+	}
 }
 
 func (t *Table) openParquet(ctx context.Context, files []textfile.File, options textfile.Options) error {

@@ -20,14 +20,17 @@ sources:
 SELECT CAST(7 AS INTEGER) AS whole, CAST(2000000000 AS INTEGER) AS large, CAST(2.5 AS DOUBLE) AS half, CAST(1.50 AS DECIMAL(10, 2)) AS money,
   CAST(NULL AS DOUBLE) AS nothing, CAST(NULL AS VARCHAR) AS blank, 'Éclair a,b' AS word, 'a' AS small, ' 12.5' AS digits, true AS yes,
   DATE '2026-03-01' AS sunday, TIMESTAMP '2026-03-01 23:59:59.999999' AS late, TIMESTAMP '2026-03-02 01:00:00' AS early,
-  TIMESTAMPTZ '2026-06-30 22:30:00+00' AS instant, '2026-03-01T10:00:00' AS iso
+  TIMESTAMPTZ '2026-06-30 22:30:00+00' AS instant, '2026-03-01T10:00:00' AS iso, '2026-03-01T23:59:59.9999999' AS ticks,
+  CAST(0.7 AS REAL) AS score, CAST(1234567.9 AS REAL) AS wide, CAST(NULL AS REAL) AS unscored
 `
 
 // meanings gives each expression's value as a label, worked out by hand. Most are where engines' SQL differs.
 var meanings = [][2]string{
 	{"whole / 2", "3.5"}, {"1 / 4.0", "0.25"}, {"whole / 0", ""}, {"large * large", "4000000000000000000"}, {"-whole % 4", "-3"}, {"half % 2", "0.5"}, {"whole % 0", ""},
 	{"money", "1.5"}, {"money * 2", "3"}, {"half * 40", "100"}, {"half * 0", "0"}, {"half / 10000", "0.00025"}, {"half / 100000", "2.5e-05"}, {"half * 4e19", "1e+20"}, {"half / 7.5", "0.3333333333333333"},
-	{"half * 4e13", "100000000000000"},
+	{"half * 4e13", "100000000000000"}, {"half * 5e14", "1250000000000000"}, {"half * 4e15", "1e+16"},
+	{"score", "0.7"}, {"wide", "1234567.9"}, {"unscored", ""}, {"score = 0.7", "true"}, {"score >= 0.7", "true"}, {"score IN (0.1, 0.7)", "true"}, {"coalesce(unscored, score) < 0.7", "false"}, {"floor(score * 10)", "7"},
+	{"CAST(ticks AS date)", "2026-03-01"},
 	{"round(half)", "3"}, {"round(-half)", "-3"}, {"round(half / 2, 1)", "1.3"}, {"round(money)", "2"}, {"round(whole * 15, -1)", "110"}, {"CAST(half AS integer)", "3"},
 	{"floor(-half)", "-3"}, {"ceil(money)", "2"}, {"2 ^ -1", "0.5"}, {"sqrt(whole + 2)", "3"}, {"ln(nothing)", ""}, {"ln(0)", ""}, {"exp(0)", "1"},
 	{"greatest(whole, nothing)", "7"}, {"least(nothing, half, money)", "1.5"}, {"least(nothing, null)", ""}, {"coalesce(nothing, whole)", "7"}, {"nullif(whole, 7)", ""},

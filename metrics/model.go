@@ -14,6 +14,7 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/engine/textfile"
+	"github.com/noctua-metrics/noctua/engine/warehouse"
 )
 
 // Model is a project's definitions over its data as they are at one moment. It remembers what it
@@ -167,7 +168,11 @@ func (m *Model) openStored(ctx context.Context, source *configs.Source) (*engine
 	return m.opened(ctx, source, func() (*engine.Table, error) {
 		table, err := m.Engine.OpenTable(ctx, source.Table.Value, source.Timezone)
 		if err != nil && !m.Engine.IsOwn(ctx, err) {
-			err = source.Table.Problem(-1, err.Error(), "")
+			hint := ""
+			if name := source.Table.Value; errors.Is(err, warehouse.ErrNotFound) && name != strings.ToLower(name) && !strings.Contains(name, `"`) {
+				hint = `a name's capitals count only in double quotes, as in shop."Orders"`
+			}
+			err = source.Table.Problem(-1, err.Error(), hint)
 		} else if err == nil {
 			m.watch(ctx, source, table)
 		}

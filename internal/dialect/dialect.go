@@ -21,6 +21,8 @@ type Dialect struct {
 	MaxStages int
 	// HasAsOfJoin is set where ASOF LEFT JOIN works, and HasInfinity where a time can be infinite.
 	HasAsOfJoin, HasInfinity bool
+	// HasDecimalNaN is set where a decimal can be NaN or infinite, as a floating number can.
+	HasDecimalNaN bool
 
 	// Quotient divides two integers, rounding towards 0. Remainder also takes fractions.
 	Quotient, Remainder Form
@@ -29,6 +31,8 @@ type Dialect struct {
 	// SquareRoot stops the query at a negative number.
 	SquareRoot Form
 	IsFinite   Form
+	// Widen gives a 32-bit number as the DOUBLE of its shortest digits: 0.1, where a cast gives 0.10000000149.
+	Widen Form
 	// Least and Greatest (a list with commas) skip nulls.
 	Least, Greatest Form
 
@@ -46,7 +50,7 @@ type Dialect struct {
 	Label Form
 	// TryCast (text, type, a pattern that all such values match) is null for text that is no such value.
 	TryCast Form
-	// TimeText prepares an ISO date or time for a cast.
+	// TimeText prepares an ISO date or time for a cast, which must not round it up past its microsecond.
 	TimeText Form
 	// Digest is the first 32 bits of a text's MD5, as a BIGINT.
 	Digest Form
@@ -99,6 +103,9 @@ const MaxSeries = 10_000
 
 // trailingZeros matches the end of 1.50 and of 2.0, with what should stay as its group.
 const trailingZeros = `(\.\d*[1-9])0+$|\.0+$`
+
+// pastMicros matches a second's fraction of more than six digits, with those six as its group.
+const pastMicros = `(\.\d{6})\d+`
 
 // Named returns the dialect of a kind of warehouse.
 func Named(kind string) *Dialect {

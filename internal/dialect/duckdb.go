@@ -13,6 +13,7 @@ var DuckDB = &Dialect{
 	Round:      "round(%[1]s, %[2]s)",
 	SquareRoot: "sqrt(%[1]s)",
 	IsFinite:   "isfinite(%[1]s)",
+	Widen:      "CAST(CAST(%[1]s AS VARCHAR) AS DOUBLE)",
 	Least:      "least(%[1]s)",
 	Greatest:   "greatest(%[1]s)",
 

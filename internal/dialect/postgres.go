@@ -9,11 +9,14 @@ const (
 
 const postgresScaled = "%[1]s * power(10.0, %[2]s)"
 
+// A floating number gets an exponent from 1e15, and on the other engines from 1e16.
+const postgresText = "CASE WHEN right(CAST(%[1]s AS VARCHAR), 4) = 'e+15' THEN CAST(CAST(CAST(%[1]s AS VARCHAR) AS NUMERIC) AS VARCHAR) ELSE CAST(%[1]s AS VARCHAR) END"
+
 // PostgreSQL is the dialect of PostgreSQL 14 and later.
 var PostgreSQL = &Dialect{
 	Name:       "PostgreSQL",
 	MaxColumns: 1600, MaxBytes: 64 << 20, MaxStages: 1000,
-	HasInfinity: true,
+	HasInfinity: true, HasDecimalNaN: true,
 
 	Quotient:  "(%[1]v / %[2]v)",
 	Remainder: "mod(CAST(%[1]s AS NUMERIC), CAST(%[2]s AS NUMERIC))",
@@ -21,6 +24,7 @@ var PostgreSQL = &Dialect{
 	Round:      "(trunc(" + postgresScaled + " + sign(" + postgresScaled + ") * 0.5) / power(10.0, %[2]s))",
 	SquareRoot: "sqrt(%[1]s)",
 	IsFinite:   "(abs(%[1]s) < 'Infinity')", // NaN is above all numbers
+	Widen:      "CAST(CAST(%[1]s AS VARCHAR) AS DOUBLE PRECISION)",
 	Least:      "least(%[1]s)",
 	Greatest:   "greatest(%[1]s)",
 
@@ -36,9 +40,9 @@ var PostgreSQL = &Dialect{
 	Replace:   "replace(%[1]s, %[2]s, %[3]s)",
 	Matches:   "(%[1]s ~ '%[2]s')",
 	KeepGroup: `regexp_replace(%[1]s, '%[2]s', '\1')`,
-	Label:     `(regexp_replace(CAST(%[1]s AS VARCHAR), '` + trailingZeros + `', '\1') COLLATE "C")`,
+	Label:     `(regexp_replace(` + postgresText + `, '` + trailingZeros + `', '\1') COLLATE "C")`,
 	TryCast:   "CASE WHEN %[1]s ~ '%[3]s' THEN CAST(%[1]s AS %[2]s) END",
-	TimeText:  "%[1]s",
+	TimeText:  `CASE WHEN length(%[1]s) > 26 THEN regexp_replace(%[1]s, '` + pastMicros + `', '\1') ELSE %[1]s END`,
 	Digest:    "CAST(CAST('x' || left(md5(%[1]s), 8) AS BIT(32)) AS BIGINT)",
 
 	InstantType:    "TIMESTAMPTZ",

@@ -13,6 +13,13 @@ const (
 		trinoBelow + " + (a[CAST(ceil(" + trinoRank + ") AS BIGINT) + 1] - " + trinoBelow + ") * (" + trinoRank + " %% 1))[1]"
 )
 
+// On the other engines a wall time that came twice is the later, and one that was skipped has the offset from before.
+const (
+	trinoByNextOffset = "(with_timezone(%[1]s + INTERVAL '1' DAY, %[2]s) - INTERVAL '1' DAY)"
+	trinoInstant      = "IF(CAST(" + trinoByNextOffset + " AS TIMESTAMP(12)) = %[1]s, " + trinoByNextOffset +
+		", with_timezone(%[1]s - INTERVAL '1' DAY, %[2]s) + INTERVAL '1' DAY)"
+)
+
 // Trino is the dialect of Trino 434.
 var Trino = &Dialect{
 	Name:       "Trino",
@@ -23,6 +30,7 @@ var Trino = &Dialect{
 	Round:      "round(%[1]s, %[2]s)",
 	SquareRoot: "IF(%[1]s < 0, fail('cannot take square root of a negative number'), sqrt(%[1]s))",
 	IsFinite:   "is_finite(%[1]s)",
+	Widen:      "TRY_CAST(format('%%s', %[1]s) AS DOUBLE)", // a cast to text keeps only seven digits
 	Least:      "array_min(filter(ARRAY[%[1]s], v -> v IS NOT NULL))",
 	Greatest:   "array_max(filter(ARRAY[%[1]s], v -> v IS NOT NULL))",
 
@@ -39,13 +47,13 @@ var Trino = &Dialect{
 	KeepGroup: "regexp_replace(%[1]s, '%[2]s', '$1')",
 	Label:     `regexp_replace(CAST(%[1]s AS VARCHAR), '^(.*E.*)$|` + trailingZeros + `', m -> IF(m[1] IS NULL, coalesce(m[2], ''), ` + trinoFloatLabel + `))`,
 	TryCast:   "TRY_CAST(%[1]s AS %[2]s)",
-	TimeText:  `regexp_replace(%[1]s, '(?<=\d)T', ' ')`,
+	TimeText:  `regexp_replace(regexp_replace(%[1]s, '(?<=\d)T', ' '), '` + pastMicros + `', '$1')`,
 	Digest:    "from_base(substr(to_hex(md5(to_utf8(%[1]s))), 1, 8), 16)",
 
 	InstantType:    "TIMESTAMP(6) WITH TIME ZONE",
 	InstantLiteral: "TIMESTAMP '%[1]s UTC'",
 	Coarsen:        "%[1]s", // a cast would round, perhaps into the next day
-	Instant:        "with_timezone(%[1]s, %[2]s)",
+	Instant:        trinoInstant,
 	Wall:           "CAST(at_timezone(%[1]s, %[2]s) AS TIMESTAMP(6))",
 	WallInUTC:      "CAST(at_timezone(%[1]s, 'UTC') AS TIMESTAMP(6))",
 	Micros:         "CAST(to_unixtime(%[1]s) * 1e6 AS BIGINT)", // sessions are in UTC, and a double is exact through 2106

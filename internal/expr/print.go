@@ -27,7 +27,7 @@ func Print(node Node, d *dialect.Dialect, scope Scope) (Value, error) {
 		if err != nil {
 			return Value{}, err
 		}
-		p.args = append(p.args, value)
+		p.args = append(p.args, value.Widened(d))
 	}
 	value := p.print()
 	return value, p.err

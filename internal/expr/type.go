@@ -39,6 +39,8 @@ type Value struct {
 	Type Type
 	// Whole is set for a number of a type that has no fractions.
 	Whole bool
+	// Single is set for a column of 32-bit numbers.
+	Single bool
 	// Read, if set, prints the value as a type that its use asks for, as a column of a text file or
 	// a quoted literal can be. It returns "" for a type that it has no reading of.
 	Read func(Type) (string, error)
@@ -56,12 +58,27 @@ func (v Value) Map(wrap func(sql string) string) Value {
 	if v.Read == nil {
 		return SQL(v.Type, wrap(v.sql))
 	}
-	return Value{Type: v.Type, Whole: v.Whole, Read: func(t Type) (string, error) {
+	return Value{Type: v.Type, Whole: v.Whole, Single: v.Single, Read: func(t Type) (string, error) {
 		sql, err := v.Read(t)
 		if sql == "" || err != nil {
 			return "", err
 		}
 		return wrap(sql), nil
+	}}
+}
+
+// Widened returns a 32-bit number as the digits that it shows, so that 0.1 equals 0.1, and ten times 0.7 is 7.
+// Engines differ in which of their own operations keep to 32 bits.
+func (v Value) Widened(d *dialect.Dialect) Value {
+	if !v.Single {
+		return v
+	}
+	return Value{Type: v.Type, Read: func(t Type) (string, error) {
+		sql, err := v.Read(t)
+		if t == Number && err == nil {
+			sql = d.Widen.Of(sql)
+		}
+		return sql, err
 	}}
 }
 
@@ -97,7 +114,7 @@ func (v Value) Label(d *dialect.Dialect) (string, error) {
 	if sql, err := v.As(Text); !errors.Is(err, ErrType) {
 		return sql, err
 	}
-	sql, err := v.As(v.Type)
+	sql, err := v.Widened(d).As(v.Type)
 	if v.Type == Number && !v.Whole || v.Type == Timestamp {
 		return d.Label.Of(sql), err
 	}
