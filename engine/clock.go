@@ -113,7 +113,7 @@ const (
 )
 
 // realTime matches the dates and times that there are, for an engine whose cast would stop at 30 February.
-const realTime = `^(?!0000)(\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|` +
+const realTime = `^(([1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|` +
 	`(\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)-02-29)` +
 	`([T ](([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?|24:00(:00(\.0+)?)?)( ?(Z|UTC|[+-](0\d|1[0-5])(:?[0-5]\d)?))?)?$`
 
@@ -135,8 +135,8 @@ func (c *Column) isoClock(ctx context.Context, alias string, likely []calendar.D
 		kind, sqlType, pattern = "TIMESTAMP WITH TIME ZONE", d.InstantType, isoDate+isoTime+isoOffset
 	}
 	pattern = "^" + pattern + "$"
-	value := d.TryCast.Of(d.TimeText.Of(text), sqlType, realTime)
-	holds := fmt.Sprintf("%s = '' OR %s AND %s IS NOT NULL", text, d.Matches.Of(text, pattern), value)
+	value := d.TryCast.Of(d.TimeText.Of(text), sqlType, pattern)
+	holds := fmt.Sprintf("%s = '' OR %s AND %s IS NOT NULL", text, d.Matches.Of(text, pattern), d.TryCast.Of(d.TimeText.Of(text), sqlType, realTime))
 	guarded := c.guard(value, sqlType, holds, "is not an ISO date or time like the column's first", "store the column as dates or timestamps, or convert it in a `sql:` source")
 	clock := c.table.engine.newClock(guarded.sql, kind, c.clock.Zone)
 	clock.text = itself
