@@ -26,6 +26,9 @@ func TestCatalog(t *testing.T) {
 				args: []any{[]string{"stays", "it's"}}, want: "stays;report_cells;refunds"},
 			{sql: `WITH pg_class AS (SELECT nspname FROM pg_namespace WHERE nspname <> ALL('{pg_catalog,information_schema}')) SELECT *, 7 / 2, -1 - -2 FROM pg_class`, want: "public|3|1"},
 			{sql: `SELECT ARRAY[datname, 'a "b"', NULL], datacl, quote_ident(datname), quote_ident('a.b'), current_user FROM pg_database`, want: `[noctua a "b" <nil>]||noctua|"a.b"|analyst`},
+			{sql: `SELECT typname, oid::regtype::text, to_regclass('stays'), to_regclass('payroll'), to_regtype('hstore') FROM pg_type WHERE oid = to_regtype($1)`,
+				args: []any{"float8"}, want: "float8|double precision|stays||"},
+			{sql: `SELECT nspname FROM pg_namespace WHERE nspname NOT LIKE $1::VARCHAR || '%' ESCAPE '/' ORDER BY 1`, args: []any{"p_/_"}, want: "information_schema;public"},
 			{sql: `SELECT setting, has_table_privilege('stays', 'SELECT'), has_table_privilege('stays', 'INSERT') FROM pg_settings WHERE name = 'max_index_keys'`, want: "32|true|false"},
 		} {
 			if got, err := ask(t.Context(), conn, c.sql, c.args...); err != nil || strings.Join(got, ";") != c.want {

@@ -77,7 +77,7 @@ func TestClients(t *testing.T) {
 	const sql = `SELECT date_trunc('month', date), country, AGG(price_per_night) FROM stays WHERE date >= $1 AND channel = $2 GROUP BY 1, 2`
 	rows := s.query(t, "price_per_night", "--by", "country", "--grain", "month", "--from", "2026-02-01", "--where", "channel = 'web'")
 	columns := func(date, text, number string) []string {
-		return []string{"date|" + date + "|The day, in the project's time zone", "channel|" + text + "|", "country|" + text + "|",
+		return []string{"date|" + date + "|The day, in the project's time zone", "channel|" + text + "|", "country|" + text + "|", "guest.tier|" + text + "|",
 			"gbv|" + number + "|Gross booking value, in 100% of cases", "nights|" + number + "|", "price_per_night|" + number + "|"}
 	}
 

@@ -31,15 +31,17 @@ var visibleTables = []string{"metrics", "refunds", "report_cells", "scorecard_re
 
 func startSite(t *testing.T) *site {
 	random := rand.New(rand.NewPCG(1, 2))
-	var stays strings.Builder
+	var stays, guests strings.Builder
 	for guest := range 900 {
 		at, nights := random.IntN(4), 1+random.IntN(7)
 		day := time.Date(2026, 1, 1+guest/5, 0, 0, 0, 0, time.UTC)
+		fmt.Fprintf(&guests, "%d,%s\n", guest, []string{"basic", "gold"}[at/2])
 		fmt.Fprintf(&stays, "%s,%d,%s,%s,%s,%d,%d\n", day.Format(time.DateOnly), guest, []string{"control", "new"}[guest%2],
 			[]string{"Côte d'Ivoire", "NA", "", "007"}[at], []string{"app", "web"}[random.IntN(2)], nights, nights*(60+30*at+guest/20)+random.IntN(200))
 	}
 	// The bad amount makes refunds a failing source.
 	s := &site{dir: fixture.Dir(t, "-- noctua.yaml --\n"+readFile(t, "testdata/noctua.yaml")+"-- stays.csv --\nday,guest,arm,country,channel,nights,price\n"+stays.String()+
+		"-- guests.csv --\nid,tier\n"+guests.String()+
 		"-- refunds.csv --\nday,amount\n2026-01-01,5\n2026-06-29,lots\n-- payroll.csv --\nday,payroll_grade,amount\n2026-01-01,a,7\n")}
 	s.token = strings.TrimSpace(s.noctua(t, "token", "create", "analyst"))
 

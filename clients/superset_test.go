@@ -139,7 +139,14 @@ func TestSuperset(t *testing.T) {
 		return call(http.MethodGet, fmt.Sprintf("/api/v1/database/%d/%s", database, path), nil)
 	}
 	sameRows(t, "tables", texts(browse("tables/?q="+url.QueryEscape("(schema_name:public)")).Get("result.#.value")), visibleTables)
-	sameRows(t, "columns", texts(browse("table_metadata/?name=stays&schema=public").Get("columns.#.name")), strings.Fields("date channel country gbv nights price_per_night"))
+	sameRows(t, "columns", texts(browse("table_metadata/?name=stays&schema=public").Get("columns.#.name")), strings.Fields("date channel country guest.tier gbv nights price_per_night"))
+
+	var typed []string
+	for _, row := range call(http.MethodPost, "/api/v1/sqllab/execute/", object{"database_id": database, "schema": "public", "queryLimit": 100,
+		"sql": "SELECT channel, AGG(price_per_night) AS price FROM metrics GROUP BY 1"}).Get("data").Array() {
+		typed = append(typed, line(row.Get("channel").String(), row.Get("price").String()))
+	}
+	sameRows(t, "SQL Lab", typed, s.query(t, "price_per_night", "--by", "channel"))
 
 	dataset := call(http.MethodPost, "/api/v1/dataset/", object{"database": database, "schema": "public", "table_name": "stays"}).Get("id").Int()
 	call(http.MethodPut, fmt.Sprint("/api/v1/dataset/", dataset), object{"metrics": []object{{"metric_name": "Price per night", "expression": "AGG(price_per_night)"}}})

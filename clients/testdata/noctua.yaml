@@ -8,6 +8,7 @@ sources:
     assignments: {variant: arm}
     dimensions: [country, channel]
     complete: all
+  guests: {file: guests.csv, describes: {guest: id}, dimensions: [tier]}
   refunds: {file: refunds.csv, time: day, complete: all}
   payroll: {file: payroll.csv, time: day, dimensions: [payroll_grade], access: [finance], complete: all}
 metrics:

@@ -139,7 +139,10 @@ func (p *printer) operation(e *pg.A_Expr) string {
 	right := func(n *pg.Node) string { return p.typed(n, impliedType(e.Lexpr)) }
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE:
-		if form, ok := operators[operator]; ok {
+		form, ok := operators[operator]
+		if call := e.Rexpr.GetFuncCall(); builtIn(call.GetFuncname()) == "like_escape" && len(call.Args) == 2 && strings.Contains(form, "ESCAPE") {
+			return fmt.Sprintf(strings.Replace(form, `'\'`, "%s", 1), left, right(call.Args[0]), right(call.Args[1]))
+		} else if ok {
 			return fmt.Sprintf(form, left, right(e.Rexpr))
 		}
 	case pg.A_Expr_Kind_AEXPR_IN:
@@ -224,7 +227,7 @@ func (p *printer) part(n *pg.A_Indirection) string {
 func (p *printer) cast(c *pg.TypeCast) string {
 	name := builtIn(c.TypeName.Names)
 	if named := objects(name, p.session); named != nil {
-		return p.objectID(name, named, c.Arg)
+		return p.objectID(name, named, c.Arg, true)
 	}
 	if name == "regproc" { // the catalog holds functions by their names
 		text, _ := p.text(c.Arg)
@@ -243,7 +246,7 @@ func (p *printer) cast(c *pg.TypeCast) string {
 }
 
 // objectID prints a cast to a type such as regclass, whose values are ids until they are shown.
-func (p *printer) objectID(kind string, named map[int64]string, n *pg.Node) string {
+func (p *printer) objectID(kind string, named map[int64]string, n *pg.Node, mustExist bool) string {
 	ids := map[string]int64{}
 	for id, name := range named {
 		for _, spelling := range []string{name, identifier(name)} {
@@ -257,7 +260,7 @@ func (p *printer) objectID(kind string, named map[int64]string, n *pg.Node) stri
 			ids[t.name] = int64(t.oid)
 		}
 	}
-	if text, ok := p.text(n); ok {
+	if text, ok := p.text(n); ok && mustExist {
 		if id, err := strconv.ParseInt(text, 10, 64); err == nil || ids[text] != 0 {
 			return fmt.Sprintf("CAST(%d AS BIGINT)", cmp.Or(id, ids[text]))
 		}
@@ -273,7 +276,8 @@ func (p *printer) objectID(kind string, named map[int64]string, n *pg.Node) stri
 
 // shown prints an expression as it reads: an object's id becomes its name.
 func (p *printer) shown(n *pg.Node) string {
-	if named := objects(builtIn(n.GetTypeCast().GetTypeName().GetNames()), p.session); named != nil {
+	kind := cmp.Or(builtIn(n.GetTypeCast().GetTypeName().GetNames()), strings.TrimPrefix(builtIn(n.GetFuncCall().GetFuncname()), "to_"))
+	if named := objects(kind, p.session); named != nil {
 		return fill(lookup(named), []string{p.expression(n)})
 	}
 	return p.expression(n)

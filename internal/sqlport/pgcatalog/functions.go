@@ -36,7 +36,8 @@ var functions = map[string]string{
 	// These describe what the port has none of.
 	"pg_get_expr": noText, "pg_get_constraintdef": noText, "pg_get_indexdef": noText, "pg_get_viewdef": noText, "pg_get_triggerdef": noText,
 	"pg_get_partkeydef": noText, "pg_get_serial_sequence": noText, "pg_get_statisticsobjdef_columns": noText,
-	"pg_get_function_result": noText, "pg_get_function_arguments": noText,
+	"pg_get_function_result": noText, "pg_get_function_arguments": noText, "pg_tablespace_location": noText,
+	"pg_partition_ancestors": "unnest([]::BIGINT[])", "pg_partition_root": "NULL::BIGINT",
 
 	"obj_description": description + "0)", "col_description": description + "%[2]s)",
 	"format_type": lookup(objects("regtype", nil)), "pg_encoding_to_char": "'UTF8'", "getdatabaseencoding": "'UTF8'",
@@ -60,6 +61,9 @@ func valueFunctionName(f *pg.SQLValueFunction) string {
 
 func (p *printer) call(f *pg.FuncCall) string {
 	name := builtIn(f.Funcname)
+	if kind, ok := strings.CutPrefix(name, "to_"); ok && len(f.Args) == 1 && objects(kind, p.session) != nil {
+		return p.objectID(kind, objects(kind, p.session), f.Args[0], false)
+	}
 	// Many of DuckDB's functions are macros, which repeat their arguments.
 	args := each(f.Args, func(n *pg.Node) string { return p.repeated(3, n) })
 	if form, ok := functions[name]; ok {

@@ -64,9 +64,11 @@ FROM fields f JOIN relations r ON r.oid = f.relation JOIN types t ON t.oid = f.t
 CREATE TABLE pg.pg_am (oid BIGINT, amname TEXT, amtype TEXT);
 CREATE TABLE pg.pg_attrdef (oid BIGINT, adrelid BIGINT, adnum INTEGER, adbin TEXT);
 CREATE TABLE pg.pg_auth_members (roleid BIGINT, member BIGINT, grantor BIGINT, admin_option BOOLEAN);
+CREATE TABLE pg.pg_available_extensions (name TEXT, default_version TEXT, comment TEXT);
 CREATE TABLE pg.pg_collation (oid BIGINT, collname TEXT, collnamespace BIGINT);
 CREATE TABLE pg.pg_constraint (oid BIGINT, conname TEXT, connamespace BIGINT, contype TEXT, condeferrable BOOLEAN, condeferred BOOLEAN,
-  convalidated BOOLEAN, conrelid BIGINT, contypid BIGINT, conindid BIGINT, conparentid BIGINT, confrelid BIGINT, confupdtype TEXT,
+  convalidated BOOLEAN, connoinherit BOOLEAN, conislocal BOOLEAN, coninhcount INTEGER,
+  conrelid BIGINT, contypid BIGINT, conindid BIGINT, conparentid BIGINT, confrelid BIGINT, confupdtype TEXT,
   confdeltype TEXT, confmatchtype TEXT, conkey INTEGER[], confkey INTEGER[], conbin TEXT);
 CREATE TABLE pg.pg_depend (classid BIGINT, objid BIGINT, objsubid INTEGER, refclassid BIGINT, refobjid BIGINT, refobjsubid INTEGER, deptype TEXT);
 CREATE TABLE pg.pg_enum (oid BIGINT, enumtypid BIGINT, enumsortorder DOUBLE, enumlabel TEXT);
@@ -78,6 +80,7 @@ CREATE TABLE pg.pg_index (indexrelid BIGINT, indrelid BIGINT, indnatts INTEGER, 
 CREATE TABLE pg.pg_indexes (schemaname TEXT, tablename TEXT, indexname TEXT, tablespace TEXT, indexdef TEXT);
 CREATE TABLE pg.pg_inherits (inhrelid BIGINT, inhparent BIGINT, inhseqno INTEGER, inhdetachpending BOOLEAN);
 CREATE TABLE pg.pg_matviews (schemaname TEXT, matviewname TEXT, matviewowner TEXT, definition TEXT);
+CREATE TABLE pg.pg_opclass (oid BIGINT, opcname TEXT, opcdefault BOOLEAN);
 CREATE TABLE pg.pg_policy (oid BIGINT, polname TEXT, polrelid BIGINT, polcmd TEXT, polpermissive BOOLEAN, polroles BIGINT[], polqual TEXT, polwithcheck TEXT);
 CREATE TABLE pg.pg_proc (oid BIGINT, proname TEXT, pronamespace BIGINT, proowner BIGINT, prokind TEXT, proretset BOOLEAN, prorettype BIGINT,
   proargtypes BIGINT[], proallargtypes BIGINT[], proargmodes TEXT[], proargnames TEXT[]);

@@ -246,6 +246,9 @@ func (p *printer) relation(r *pg.RangeVar) string {
 func (p *printer) tableFunction(f *pg.RangeFunction) string {
 	call := f.Functions[0].GetList().GetItems()[0].GetFuncCall()
 	name := builtIn(call.GetFuncname())
+	if name == "pg_available_extensions" {
+		return "pg." + name + alias(f.Alias, name)
+	}
 	if len(f.Functions) > 1 || f.Ordinality || name != "unnest" && name != "generate_series" {
 		return p.refuse(cmp.Or(name, "this") + " in FROM")
 	}
