@@ -178,6 +178,13 @@ SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace W
                 pgd.objoid = 16387
         
 ----
+set search_path = "public"
+----
+SELECT pg_backend_pid()
+----
+SELECT channel, AGG(price_per_night) AS price FROM metrics GROUP BY 1
+LIMIT 101
+----
 
             SELECT
                 cons.conname as name,
@@ -211,16 +218,14 @@ SELECT DISTINCT channel AS column_values
 FROM public.stays 
  LIMIT 10000
 ----
-set search_path = "public"
-----
 SELECT DATE_TRUNC('month', date) AS date, country AS country, AGG(price_per_night) AS "Price per night" 
 FROM public.stays GROUP BY DATE_TRUNC('month', date), country ORDER BY "Price per night" DESC 
  LIMIT 10000
 ----
-SELECT DATE_TRUNC('week', date) AS date, country AS country, AGG(price_per_night) AS "Price per night" 
-FROM public.stays JOIN (SELECT country AS country__, AGG(price_per_night) AS mme_inner__ 
+SELECT DATE_TRUNC('week', date) AS date, "guest.tier" AS "guest.tier", AGG(price_per_night) AS "Price per night" 
+FROM public.stays JOIN (SELECT "guest.tier" AS "guest.tier__", AGG(price_per_night) AS mme_inner__ 
 FROM public.stays 
-WHERE date >= TO_DATE('2026-02-02', 'YYYY-MM-DD') AND date < TO_DATE('2026-03-02', 'YYYY-MM-DD') GROUP BY country ORDER BY mme_inner__ DESC 
- LIMIT 1) AS series_limit ON country = country__ 
-WHERE date >= TO_DATE('2026-02-02', 'YYYY-MM-DD') AND date < TO_DATE('2026-03-02', 'YYYY-MM-DD') GROUP BY DATE_TRUNC('week', date), country ORDER BY "Price per night" DESC 
+WHERE date >= TO_DATE('2026-02-02', 'YYYY-MM-DD') AND date < TO_DATE('2026-03-02', 'YYYY-MM-DD') GROUP BY "guest.tier" ORDER BY mme_inner__ DESC 
+ LIMIT 1) AS series_limit ON "guest.tier" = "guest.tier__" 
+WHERE date >= TO_DATE('2026-02-02', 'YYYY-MM-DD') AND date < TO_DATE('2026-03-02', 'YYYY-MM-DD') GROUP BY DATE_TRUNC('week', date), "guest.tier" ORDER BY "Price per night" DESC 
  LIMIT 10000
