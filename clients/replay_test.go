@@ -29,7 +29,7 @@ func TestStatementsThatSupersetSent(t *testing.T) {
 	// The rows of a statement, by some words that only it has. Any other gives none.
 	answers := map[string][]string{
 		"DATE_TRUNC('month'": s.query(t, supersetCharts[0].query...), "DATE_TRUNC('week'": s.query(t, supersetCharts[1].query...),
-		"AS price": s.query(t, "price_per_night", "--by", "channel"), "select pg_backend_pid()": {fmt.Sprint(conn.PgConn().PID())},
+		"AS price": s.query(t, "price_per_night", "--by", "channel"), "SELECT pg_backend_pid()": {fmt.Sprint(conn.PgConn().PID())},
 		"SELECT DISTINCT channel": {"app", "web"}, "c.relkind in ('r', 'p')": visibleTables,
 		"select pg_catalog.version()": {"PostgreSQL 16.4 (Noctua)"}, "select current_schema()": {"public"}, "SELECT 1": {"1"},
 		"show transaction isolation level": {"read committed"}, "show standard_conforming_strings": {"on"},
