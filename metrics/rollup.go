@@ -203,7 +203,8 @@ var rowCount = measure{name: columnName("m", configs.Count, []string(nil), ""), 
 
 // split returns the column that an aggregate of some rows comes from. What its filter asks of the keys
 // is left to be asked of the rollup's rows, so that metrics which differ only in that share a column.
-func (l *layout) split(r *Rows, agg configs.Agg, operand Operand) (m measure, onKeys string, uses []string, err error) {
+// With no keys, the column is the aggregate's own.
+func (r *Rows) split(keys []keyColumn, agg configs.Agg, operand Operand) (m measure, onKeys string, uses []string, err error) {
 	filter, err := r.phrase(operand.Filter)
 	if err != nil {
 		return m, "", nil, err
@@ -211,8 +212,8 @@ func (l *layout) split(r *Rows, agg configs.Agg, operand Operand) (m measure, on
 	m.agg, m.Value = agg, operand.Value
 	var meanings []string
 	for _, condition := range filter.conditions() {
-		if sql, keys, ok := condition.rewrite(l.keys); ok {
-			onKeys, uses = And(onKeys, sql), append(uses, keys...)
+		if sql, used, ok := condition.rewrite(keys); ok {
+			onKeys, uses = And(onKeys, sql), append(uses, used...)
 		} else {
 			m.Filter, meanings = And(m.Filter, condition.sql()), append(meanings, condition.meaning())
 		}

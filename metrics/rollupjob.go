@@ -25,6 +25,8 @@ type RollupPlan struct {
 	*layout
 	aggregates []Aggregate
 	measures   []measure
+	// own has, for a shared column, those of the aggregates that share it.
+	own map[string][]measure
 }
 
 // PlanRollup returns a rollup's tables. There are two where its source's rows count both as events and as
@@ -55,7 +57,7 @@ func (m *Model) PlanRollup(ctx context.Context, rollup *configs.Rollup) ([]*Roll
 		if err != nil {
 			return nil, err
 		}
-		p := &RollupPlan{Node: RollupNode(rollup, daily), layout: l, measures: []measure{rowCount}}
+		p := &RollupPlan{Node: RollupNode(rollup, daily), layout: l, measures: []measure{rowCount}, own: map[string][]measure{}}
 		for _, a := range byKind[daily] {
 			if err := p.add(a); m.Engine.IsOwn(ctx, err) {
 				return nil, err
@@ -92,16 +94,55 @@ func (p *RollupPlan) add(a Aggregate) error {
 		operands = append(operands, Operand{operand.Filter, sizeOf(operand.Value)})
 	}
 	for _, operand := range operands {
-		m, _, _, err := p.split(p.rows, a.Agg, operand)
-		if err != nil {
+		shared, _, _, err := p.rows.split(p.keys, a.Agg, operand)
+		own, _, _, ownErr := p.rows.split(nil, a.Agg, operand)
+		if err = cmp.Or(err, ownErr); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(p.measures, func(have measure) bool { return have.name == m.name }) && len(p.measures) < p.rows.dialect().MaxColumns/2 {
-			p.measures = append(p.measures, m)
-		}
+		p.include(shared)
+		p.own[shared.name] = append(p.own[shared.name], own)
 	}
 	p.aggregates = append(p.aggregates, a)
 	return nil
+}
+
+func (p *RollupPlan) include(m measure) {
+	if !slices.ContainsFunc(p.measures, func(have measure) bool { return have.name == m.name }) && len(p.measures) < p.rows.dialect().MaxColumns/2 {
+		p.measures = append(p.measures, m)
+	}
+}
+
+// unshare gives the aggregates of some shared columns their own, and reports whether there were any.
+func (p *RollupPlan) unshare(should func(shared measure) bool) (did bool) {
+	before := p.measures
+	p.measures = nil
+	for _, m := range before {
+		own := p.own[m.name]
+		if m != rowCount && slices.ContainsFunc(own, func(o measure) bool { return o.name != m.name }) && should(m) {
+			delete(p.own, m.name)
+			did = true
+		} else {
+			own = []measure{m}
+		}
+		for _, o := range own {
+			p.include(o)
+		}
+	}
+	return did
+}
+
+// Narrow unshares the columns that cannot be worked out on some day, and reports whether there were any. A shared
+// column also takes in rows that its aggregates' filters leave out, whose bad values are no fault of theirs.
+func (p *RollupPlan) Narrow(days []calendar.Date) bool {
+	return p.unshare(func(m measure) bool { return p.fails(days, m) })
+}
+
+func (p *RollupPlan) fails(days []calendar.Date, m measure) bool {
+	sql, err := p.query(slices.Sorted(slices.Values(days)), []measure{m})
+	if err == nil {
+		err = p.rows.model.Engine.Rows(p.rows.ctx, fmt.Sprintf("SELECT count(%s) FROM (%s) AS tried", m.name, sql), func(engine.Row) error { return nil })
+	}
+	return err != nil
 }
 
 // Check fails if the rollup could never be built.
@@ -122,6 +163,11 @@ func (p *RollupPlan) Check() error {
 
 // Job returns the work for the ledger, given what that has.
 func (p *RollupPlan) Job(state *ledger.State) (ledger.Job, error) {
+	p.unshare(func(shared measure) bool { // as an earlier build had to
+		return slices.ContainsFunc(state.Parts, func(part *ledger.Part) bool {
+			return !part.Has(shared.name) && slices.ContainsFunc(p.own[shared.name], func(own measure) bool { return part.Has(own.name) })
+		})
+	})
 	job := ledger.Job{Node: p.Node, BatchRows: p.rows.model.BatchRows, Counted: rowCount.name}
 	for _, key := range p.keys {
 		job.Columns = append(job.Columns, key.name)
@@ -212,13 +258,7 @@ func (l *layout) stillHas(ctx context.Context, days []calendar.Date, planned fun
 // Spare takes out the totals that cannot be worked out on some day, and reports whether others are left
 // that can. One metric's fault then keeps no other from the rollup.
 func (p *RollupPlan) Spare(days []calendar.Date) bool {
-	fails := func(m measure) bool {
-		sql, err := p.query(slices.Sorted(slices.Values(days)), []measure{m})
-		if err == nil {
-			err = p.rows.model.Engine.Rows(p.rows.ctx, fmt.Sprintf("SELECT count(%s) FROM (%s) AS tried", m.name, sql), func(engine.Row) error { return nil })
-		}
-		return err != nil
-	}
+	fails := func(m measure) bool { return p.fails(days, m) }
 	if before := len(p.measures); !fails(rowCount) {
 		p.measures = slices.DeleteFunc(p.measures, fails)
 		return len(p.measures) < before

@@ -212,12 +212,20 @@ func (r *route) serve(q *sourceQuery, current map[*ledger.Part][]calendar.Date) 
 		if !t.merges() {
 			continue
 		}
-		m, filter, uses, err := r.split(q.rows, t.agg, t.Operand)
-		if err != nil {
-			return err
+		var best servedTotal
+		for _, keys := range [][]keyColumn{r.keys, nil} { // a shared column, or else its own
+			m, filter, uses, err := q.rows.split(keys, t.agg, t.Operand)
+			if err != nil {
+				return err
+			}
+			if uses = append(uses, m.name); needs[i] == nil || daysWith(uses...) > daysWith(needs[i]...) {
+				best, needs[i] = servedTotal{i, m.name, filter}, uses
+			}
+			if filter == "" || daysWith(uses...) == daysWith() {
+				break
+			}
 		}
-		needs[i] = append(uses, m.name)
-		r.served, most = append(r.served, servedTotal{i, m.name, filter}), max(most, daysWith(needs[i]...))
+		r.served, most = append(r.served, best), max(most, daysWith(needs[i]...))
 	}
 	switch {
 	case daysWith() == 0:

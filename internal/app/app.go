@@ -33,7 +33,7 @@ type Options struct {
 	Progress engine.Progress
 	// Memory is the most that the engine holds before it spills to disk, such as 4GB.
 	Memory string
-	// NoCache reads every file anew.
+	// NoCache reads every file anew, and so no rollup or copy.
 	NoCache bool
 	// NoRollups has the sources themselves read.
 	NoRollups bool
@@ -121,7 +121,7 @@ func openWithCache(ctx context.Context, project *configs.Project, cacheDir strin
 	}
 	a := &App{model: metrics.NewModel(project, e, options.Now), options: options}
 	a.model.Heard = a.logUse
-	if options.NoRollups {
+	if options.NoRollups || options.NoCache {
 		a.model = a.model.WithoutRollups()
 	}
 	return a, nil

@@ -72,7 +72,9 @@ func (a *App) pipeline(s *store.Store, isFull func(*rollup.Node) bool) *rollup.P
 		return basisOf(a.Project(), sources, a.options.Clock())
 	}
 	p.Work = func(ctx context.Context, n *rollup.Node) ([]rollup.Built, error) {
-		fresh, err := open(ctx, a.Project(), a.options)
+		options := a.options
+		options.NoRollups, options.NoCache = false, false // what is built goes by what queries will find
+		fresh, err := open(ctx, a.Project(), options)
 		if err != nil {
 			return nil, err
 		}

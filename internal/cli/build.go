@@ -19,6 +19,7 @@ func (in *invocation) buildCommand() *cobra.Command {
   noctua build --suggest`,
 	}
 	out := in.addOutputFlags(command.Flags())
+	_ = command.Flags().MarkHidden("no-cache") // it exists, and here means --full
 	full := command.Flags().Bool("full", false, "build every day again, even those that are current")
 	suggest := command.Flags().Bool("suggest", false, "build nothing, and propose rollups for the reports and the logged queries")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -30,7 +31,7 @@ func (in *invocation) buildCommand() *cobra.Command {
 			if *suggest {
 				return out.showSuggestions(ctx, a)
 			}
-			build, err := a.Build(ctx, args, *full)
+			build, err := a.Build(ctx, args, *full || in.options.NoCache)
 			if build == nil || err != nil && len(build.Tables) == 0 || ctx.Err() != nil {
 				return err
 			}

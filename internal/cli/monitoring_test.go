@@ -50,11 +50,11 @@ reports:
 		t.Error(run)
 	}
 	holds(t, o.exits(1, "check"), why)
-	holds(t, o.exits(1, "report", "cities", "--deliver"), why, "--force")
+	holds(t, o.exits(1, "report", "cities", "--deliver"), why, "--force", "`except`")
 	if !exists("daily.json") || exists("cities.json") || len(o.mail.Messages()) != 1 {
 		t.Fatalf("only the report by city rests on shops, and its alert goes once: %d", len(o.mail.Messages()))
 	}
-	holds(t, strings.Join(strings.Fields(o.mail.Messages()[0].Text), " "), why)
+	holds(t, strings.Join(strings.Fields(o.mail.Messages()[0].Text), " "), why, "`except`")
 
 	o.write("shops.csv", "id,city\n1,Kiel\n2,Laboe\n")
 	o.at(1, 10*time.Hour).succeeds("run")
@@ -65,13 +65,13 @@ reports:
 	o.succeeds("report", "cities", "--deliver", "--force")
 }
 
-// sell writes some days of sales in 40 shops, each scaled by what change says.
+// sell writes some days of sales in 40 shops, each scaled by what change says. From one at 0 on, the shops have no row.
 func (o *office) sell(days int, change func(day, shop int) float64) *office {
 	var rows strings.Builder
 	noise := rand.New(rand.NewPCG(1, 2))
 	rows.WriteString("day,shop,amount\n")
 	for day := range days {
-		for shop := range 40 {
+		for shop := 0; shop < 40 && change(day, shop) > 0; shop++ {
 			fmt.Fprintf(&rows, "%s,s%d,%.2f\n", firstDay+calendar.Date(day), shop, (1000+100*float64(day%7)+30*noise.NormFloat64())*change(day, shop))
 		}
 	}
@@ -125,6 +125,27 @@ metrics:
 	holds(t, o.mail.Messages()[1].Text, "Driven by shop = s0:", "Driven by shop = s3:")
 	shown := gjson.Get(o.succeeds("anomalies", "--format", "json"), "metrics.0.incidents.#.[from,state]").Raw
 	holds(t, strings.Join(strings.Fields(shown), ""), `["2026-03-02","over"],["2026-03-12","new_level"]]`)
+}
+
+func TestDaysWithNoRowsAreToldOnce(t *testing.T) {
+	o := newOffice(t, 1, "")
+	o.write("noctua.yaml", `sources:
+  orders: {file: orders.csv, time: day, checks: {not_null: [shop], except: [2026-03-02]}}
+metrics:
+  revenue: {source: orders, agg: sum, of: amount, owner: ann@example.com, watch: true}
+`)
+	change := func(day, _ int) float64 {
+		if day == 40 || day == 52 || day == 53 || day == 60 {
+			return 0
+		}
+		return 1
+	}
+	for _, step := range []struct{ days, mails int }{{50, 0}, {55, 1}, {56, 1}, {62, 1}} {
+		if o.sell(step.days, change).succeeds("run"); len(o.mail.Messages()) != step.mails {
+			t.Fatalf("after %d days, %d e-mails:\n%s", step.days, len(o.mail.Messages()), o.printed)
+		}
+	}
+	holds(t, o.mail.Messages()[0].Subject, "revenue has no data from Sun 2026-02-22 to Mon 2026-02-23")
 }
 
 func TestAnAlertOutlivesItsProcess(t *testing.T) {

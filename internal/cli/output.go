@@ -27,7 +27,7 @@ func (in *invocation) addOutputFlags(flags *pflag.FlagSet) *output {
 	o := &output{invocation: in}
 	flags.Var(choiceFlag{&o.format, []string{"table", "json", "csv", "markdown", "html", "xlsx"}}, "format", "the format (default: from the ending of -o, or table)")
 	flags.StringVarP(&o.path, "output", "o", "", "write to this `file`")
-	flags.BoolVar(&in.options.NoCache, "no-cache", false, "read every file anew")
+	flags.BoolVar(&in.options.NoCache, "no-cache", false, "read every file anew, and no rollup")
 	return o
 }
 

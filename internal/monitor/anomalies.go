@@ -45,6 +45,7 @@ type Anomalies struct {
 	Lines []*Line  `json:"series"`
 	Notes []string `json:"notes"`
 
+	daily         *daily
 	format        grid.Format
 	lowerIsBetter bool
 }
@@ -114,7 +115,7 @@ func Detect(ctx context.Context, model *metrics.Model, request Request) (*Anomal
 	}
 	a := &Anomalies{
 		Metric: d.Name, Label: d.Title(), Owner: d.Owner, Watched: d.Watch != nil, Incidents: []*Incident{}, Lines: []*Line{},
-		Notes: append([]string{}, d.notes...), format: d.NumberFormat, lowerIsBetter: d.LowerIsBetter,
+		Notes: append([]string{}, d.notes...), daily: d, format: d.NumberFormat, lowerIsBetter: d.LowerIsBetter,
 	}
 	if shown.Days() <= 0 {
 		a.Notes = append(a.Notes, "None of these days is complete, so none is judged.")

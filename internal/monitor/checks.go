@@ -122,8 +122,8 @@ func (c *checker) chooseDays(scope Scope) error {
 
 func (c *checker) isWhole() bool { return c.Inspection.Days == metrics.AllTime }
 
-func (c *checker) isExcepted(day calendar.Date) bool {
-	return slices.ContainsFunc(c.Except, func(days calendar.Range) bool { return days.Contains(day) })
+func isExcepted(checks *configs.Checks, day calendar.Date) bool {
+	return checks != nil && slices.ContainsFunc(checks.Except, func(days calendar.Range) bool { return days.Contains(day) })
 }
 
 // add records a check that found some faults, latest last, or else what it says of passing.
@@ -149,6 +149,14 @@ func (c *checker) add(check, of string, faults []string, passed string) {
 // A held delivery costs more than an alert, so a count of rows must be further out than a metric.
 var usualRows = band.Options{FalseAlarms: 0.1, MinChange: 0.2}
 
+func judgeRows(byDay map[calendar.Date]metrics.Filling, days calendar.Range) []band.Point {
+	series := band.Series{Counts: true}
+	for day := days.From; day <= days.To; day++ {
+		series.Values = append(series.Values, float64(byDay[day].Rows))
+	}
+	return band.Judge(series, usualRows)
+}
+
 func (c *checker) rows() error {
 	if c.Rows == nil {
 		return nil
@@ -165,11 +173,7 @@ func (c *checker) rows() error {
 	}
 	var points []band.Point
 	if c.Rows.Usual {
-		series := band.Series{Counts: true}
-		for day := read.Days.From; day <= read.Days.To; day++ {
-			series.Values = append(series.Values, float64(byDay[day].Rows))
-		}
-		points = band.Judge(series, usualRows)
+		points = judgeRows(byDay, read.Days)
 	}
 	var faults []string
 	isJudged := !c.Rows.Usual || c.Rows.Min > 0 || c.Rows.Max < math.MaxInt64
@@ -184,7 +188,7 @@ func (c *checker) rows() error {
 		} else if rows > c.Rows.Max {
 			fault = "over the most allowed, " + whole(float64(c.Rows.Max))
 		}
-		if fault != "" && !c.isExcepted(day) {
+		if fault != "" && !isExcepted(c.Checks, day) {
 			faults = append(faults, fmt.Sprintf("%s%s, %s", grid.Plural(rows, "row"), on(day), fault))
 		}
 	}
@@ -239,7 +243,7 @@ func (c *checker) nulls() error {
 			if allBlanks += blanks; day == metrics.NoDay { // those with no time are a share of all that were read
 				rows = allRows
 			}
-			if float64(blanks)/float64(rows) > check.Most && !c.isExcepted(day) {
+			if float64(blanks)/float64(rows) > check.Most && !isExcepted(c.Checks, day) {
 				fault := fmt.Sprintf("blank in %s of %s%s", whole(float64(blanks)), grid.Plural(rows, "row"), on(day))
 				if check.Most > 0 {
 					fault += fmt.Sprintf(", over %.4g%%", 100*check.Most)

@@ -26,7 +26,15 @@ type daily struct {
 	last    calendar.Date
 	isEmpty bool
 	gaps    map[calendar.Date]bool
+	empties []emptyDays
 	notes   []string
+}
+
+// emptyDays are the gaps of a source that was read from some day on.
+type emptyDays struct {
+	source *configs.Source
+	from   calendar.Date
+	gaps   []calendar.Date
 }
 
 // need is rows that must have loaded, through some days after the one that is judged.
@@ -98,10 +106,16 @@ func (d *daily) cover(ctx context.Context, days calendar.Range) (calendar.Range,
 		}
 		days.From = max(days.From, coverage.Loaded.From)
 		// Where the clock is trusted, a day with no rows is a day on which nothing happened.
-		for i := 0; i < len(coverage.Gaps) && n.Source.Complete.Lag == nil; i++ {
-			for day := coverage.Gaps[i] - n.wait; day <= coverage.Gaps[i]; day++ {
+		if n.Source.Complete.Lag != nil {
+			continue
+		}
+		for _, gap := range coverage.Gaps {
+			for day := gap - n.wait; day <= gap; day++ {
 				d.gaps[day] = true
 			}
+		}
+		if !slices.ContainsFunc(d.empties, func(e emptyDays) bool { return e.source == n.Source }) {
+			d.empties = append(d.empties, emptyDays{n.Source, days.From, coverage.Gaps})
 		}
 	}
 	return days, nil

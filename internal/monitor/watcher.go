@@ -128,14 +128,23 @@ func (w *Watcher) judge(ctx context.Context, model *metrics.Model, days calendar
 	if err != nil {
 		return news, err
 	}
-	var untold []*Incident
+	var untold []story
 	for _, incident := range a.Incidents {
 		departures := incident.stored()
 		isNew := !slices.ContainsFunc(departures, func(d store.Departure) bool { return isKnown(d, known) })
 		if isNew && (incident.To >= days.From || incident.State == Ongoing) {
-			untold = append(untold, incident)
+			untold = append(untold, story{a.Headline(incident), a.Details(incident)})
 		}
 		news.Departures = append(news.Departures, departures...)
+	}
+	outages, err := a.daily.outages(ctx, days)
+	if err != nil {
+		return store.News{}, err
+	}
+	for _, o := range outages {
+		if news.Departures = append(news.Departures, o.stored()); !isKnown(o.stored(), known) && w.Metric.Watch.Only != string(Rise)+"s" {
+			untold = append(untold, o.story(a.Label))
+		}
 	}
 	if len(untold) > 0 {
 		news.Alerts = w.alerts(a, untold, w.failedChecks(ctx, model, days.To))
@@ -166,13 +175,19 @@ func (w *Watcher) failedChecks(ctx context.Context, model *metrics.Model, day ca
 	return failures
 }
 
+// story is what an alert says of one incident.
+type story struct {
+	headline string
+	details  []string
+}
+
 // alerts words one message for all of a look's new incidents, latest first.
-func (w *Watcher) alerts(a *Anomalies, incidents []*Incident, failedChecks []string) (alerts []store.WatchAlert) {
-	title := "Noctua: " + a.Headline(incidents[len(incidents)-1])
+func (w *Watcher) alerts(a *Anomalies, incidents []story, failedChecks []string) (alerts []store.WatchAlert) {
+	title := "Noctua: " + incidents[len(incidents)-1].headline
 	var passages []string
 	for _, incident := range slices.Backward(incidents) {
-		w.Log.Warn(a.Headline(incident), "metric", a.Metric, "owner", a.Owner)
-		passages = append(passages, a.Headline(incident)+".\n"+strings.Join(a.Details(incident), "\n"))
+		w.Log.Warn(incident.headline, "metric", a.Metric, "owner", a.Owner)
+		passages = append(passages, incident.headline+".\n"+strings.Join(incident.details, "\n"))
 	}
 	for _, failure := range failedChecks {
 		passages = append(passages, "The data may be at fault: "+failure+".")

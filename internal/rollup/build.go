@@ -93,10 +93,14 @@ func buildTable(ctx context.Context, l *ledger.Ledger, plan *metrics.RollupPlan,
 		return Update(ctx, l, job)
 	}
 	built, outcome, err := attempt(full)
+	hasBadDays := func() bool { return len(outcome.Failed) > 0 && !errors.Is(err, engine.ErrChanged) }
+	for hasBadDays() && plan.Narrow(outcome.Failed) {
+		built, outcome, err = attempt(full)
+	}
 	switch {
 	case err == nil:
 		_ = plan.Prime() // the query that meets its fault reports it
-	case len(outcome.Failed) > 0 && !errors.Is(err, engine.ErrChanged) && plan.Spare(outcome.Failed):
+	case hasBadDays() && plan.Spare(outcome.Failed):
 		if second, _, _ := attempt(false); second.Name != "" { // the first fault is the one to mend
 			built.Built, built.Left, built.Rows = built.Built+second.Built, second.Left, second.Rows
 		}

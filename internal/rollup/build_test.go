@@ -109,6 +109,23 @@ func TestABadMetricLeavesTheOthersTheirRollup(t *testing.T) {
 	agree(t, dir, "a failed build", false, revenue)
 }
 
+func TestBadValuesThatAFilterLeavesOutFailNoBuild(t *testing.T) {
+	t.Parallel()
+	dir := fixture.Dir(t, strings.Replace(daily, "of: amount}", `of: amount, where: "shop = 's1'"}`, 1))
+	for day := range 6 {
+		writeDay(t, dir, day, "CASE WHEN i % 3 = 1 THEN i ELSE 'NaN'::DOUBLE END")
+	}
+	for _, want := range []int{6, 0} {
+		if days, err := open(t, dir).build(t.Context()); days != want || err != nil {
+			t.Fatalf("it built %d days, want %d: %v", days, want, err)
+		}
+	}
+	got, routed := open(t, dir).answer(t.Context(), ask{metrics: "revenue"})
+	if want := 6 * (1 + 4 + 7); !routed || !strings.Contains(fmt.Sprint(got), fmt.Sprintf("revenue:%d]", want)) {
+		t.Errorf("routed %t: %v, want %d", routed, got, want)
+	}
+}
+
 func TestARollupOfWhatIsWithheldIsWithheld(t *testing.T) {
 	dir := dailyProject(t, 2)
 	s := open(t, dir)
