@@ -39,6 +39,8 @@ type Options struct {
 	Memory, Spill string
 	// NoCache reads every file anew, whatever the cache holds.
 	NoCache bool
+	// Spare, if set, has a database started ahead of time.
+	Spare *Spare
 	// Progress, if set, hears how far a long task has come, from any goroutine.
 	Progress Progress
 	// Opening, if set, hears of files and their Fingerprint before they are read, from any goroutine.
@@ -61,6 +63,7 @@ type Engine struct {
 	db       *duckdb.DB
 	spillDir string
 	tidied   sync.Once
+	closed   sync.Once
 	guards   sync.Map                  // by the message that each raises
 	listed   map[Files][]textfile.File // the Parquet that it was opened with, which is all that it may read
 	listedAt time.Time
@@ -105,38 +108,52 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 			limits = append(limits, "SET "+setting+" = "+expr.Quote(size))
 		}
 	}
-	e.db, err = duckdb.Open(ctx, append(limits,
-		"SET GLOBAL TimeZone = 'UTC'",
-		"SET GLOBAL Calendar = 'gregorian'", // or ICU takes both from the environment
-		fmt.Sprintf("SET threads = %d", runtime.GOMAXPROCS(0)),
-		"SET temp_directory = "+expr.Quote(e.spillDir),
-		"SET GLOBAL parquet_metadata_cache = true",
-		"SET enable_external_file_cache = false", // the system already caches local files
-		"SET allowed_directories = "+sqlList([]string{cacheDir}),
-		"SET allowed_paths = "+pathList(e.readablePaths()),
-		"SET enable_external_access = false",
-		"SET lock_configuration = true",
-	)...)
+	e.db = options.Spare.take() // which starts while the files are listed, and is set up while the work is planned
+	readable := e.listReadable()
+	e.db.SetUp(ctx, func() []string {
+		return append(limits,
+			"SET GLOBAL TimeZone = 'UTC'",
+			"SET GLOBAL Calendar = 'gregorian'", // or ICU takes both from the environment
+			fmt.Sprintf("SET threads = %d", runtime.GOMAXPROCS(0)),
+			"SET temp_directory = "+expr.Quote(e.spillDir),
+			"SET GLOBAL parquet_metadata_cache = true",
+			"SET enable_external_file_cache = false", // the system already caches local files
+			"SET allowed_directories = "+sqlList([]string{cacheDir}),
+			"SET allowed_paths = "+pathList(pathsOf(readable)),
+			"SET enable_external_access = false",
+			"SET lock_configuration = true",
+		)
+	})
 	e.local, e.backend = e, embedded{e.db}
-	return e, err
+	if limits != nil { // which are a user's, and may be refused
+		if err := e.db.Ready(); err != nil {
+			e.Close()
+			return nil, err
+		}
+	}
+	return e, nil
 }
 
-func (e *Engine) readablePaths() []string {
-	var paths []string
+func (e *Engine) listReadable() (all []textfile.File) {
 	e.listed, e.listedAt = map[Files][]textfile.File{}, time.Now()
-	links := map[string]bool{}
 	for _, files := range e.options.Readable {
 		listed, _ := e.list(files) // a source's faults are reported when it is opened
-		if len(listed) > 0 && isParquet(listed[0].Path) {
+		if all = append(all, listed...); len(listed) > 0 && isParquet(listed[0].Path) {
 			e.listed[files] = listed
 		}
-		for _, file := range listed {
-			if paths = append(paths, file.Path, escapeGlob(file.Path)); !isLinked(file.Path, links) {
-				continue
-			}
-			if target, err := filepath.EvalSymlinks(file.Path); err == nil {
-				paths = append(paths, target)
-			}
+	}
+	return all
+}
+
+// pathsOf returns every path by which DuckDB may come to the files.
+func pathsOf(files []textfile.File) (paths []string) {
+	links := map[string]bool{}
+	for _, file := range files {
+		if paths = append(paths, file.Path, escapeGlob(file.Path)); !isLinked(file.Path, links) {
+			continue
+		}
+		if target, err := filepath.EvalSymlinks(file.Path); err == nil {
+			paths = append(paths, target)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(paths)))
@@ -162,20 +179,40 @@ func (e *Engine) listOnce(files Files) ([]textfile.File, error) {
 }
 
 func (e *Engine) opening(files Files) {
+	if e.options.Opening != nil {
+		listed, _ := e.listOnce(files) // opening them reports it
+		e.openingListed(files, listed)
+	}
+}
+
+// openingListed returns the files' prints, if it had to take them.
+func (e *Engine) openingListed(files Files, listed []textfile.File) []string {
 	if e.options.Opening == nil {
-		return
+		return nil
 	}
-	fingerprint := ""
-	if listed, err := e.listOnce(files); err == nil {
-		fingerprint, _ = fingerprintOf(listed) // opening them reports it
+	prints, err := printsOf(listed, nil)
+	if err != nil || listed == nil { // opening them reports it
+		e.options.Opening(files, "")
+		return nil
 	}
-	e.options.Opening(files, fingerprint)
+	e.options.Opening(files, joinPrints(prints))
+	return prints
 }
 
 // Close frees the engine. No query may be running.
-func (e *Engine) Close() {
-	e.local.db.Close()
-	_ = os.RemoveAll(e.local.spillDir) // it is scratch space, and usually absent
+func (e *Engine) Close() { e.local.closed.Do(e.local.close) }
+
+func (e *Engine) close() {
+	free := func() {
+		e.db.Close()
+		e.options.Spare.refill()
+	}
+	if _, err := os.Stat(e.spillDir); err != nil {
+		go free() // it has only memory, for which no answer need wait
+		return
+	}
+	free()
+	_ = os.RemoveAll(e.spillDir) // it is scratch space
 }
 
 // Progress passes on how far a task has come.

@@ -103,7 +103,7 @@ func (e *Engine) list(files Files) ([]textfile.File, error) {
 	case err == nil:
 		return []textfile.File{e.file(absolute(files.Pattern), files.Pattern)}, nil
 	}
-	matches, err := doublestar.Glob(os.DirFS(absolute(base)), glob, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	matches, err := doublestar.Glob(&listedOnce{os.DirFS(absolute(base)), map[string][]fs.DirEntry{}}, glob, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("list %s: %w", files.Pattern, err)
 	}
@@ -125,6 +125,23 @@ func (e *Engine) list(files Files) ([]textfile.File, error) {
 		return nil, missing
 	}
 	return listed, nil
+}
+
+// listedOnce reads each folder once, where a `**` would twice.
+type listedOnce struct {
+	fs.FS
+	known map[string][]fs.DirEntry
+}
+
+func (l *listedOnce) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.FS, name) }
+
+func (l *listedOnce) ReadDir(name string) (entries []fs.DirEntry, err error) {
+	if entries = l.known[name]; entries == nil {
+		if entries, err = fs.ReadDir(l.FS, name); err == nil {
+			l.known[name] = entries
+		}
+	}
+	return entries, err
 }
 
 // file describes the file at an absolute path. Hive-style folders count only in the part of the

@@ -133,7 +133,7 @@ func (t *Table) Unchanged(ctx context.Context) error {
 	_, err := t.Fingerprint()
 	same := err == nil
 	for _, file := range t.files {
-		now, err := printOf(file.File)
+		now, err := printOf(file.File, nil)
 		same = same && err == nil && now == file.print
 	}
 	for _, input := range t.inputs {

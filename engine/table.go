@@ -88,8 +88,8 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 	if !e.IsEmbedded() {
 		return e.sendFiles(ctx, files)
 	}
-	e.opening(files)
 	listed, err := e.listOnce(files)
+	prints := e.openingListed(files, listed)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 	case parquet >= 0 && text >= 0:
 		return nil, fmt.Errorf("%s names both Parquet (%s) and other files (%s); narrow it with a glob such as **/*.parquet", files.Pattern, listed[parquet].Label, listed[text].Label)
 	case parquet >= 0:
-		return table, table.openParquet(ctx, listed, files.Options)
+		return table, table.openParquet(ctx, listed, prints, files.Options)
 	}
 	return table, table.openText(ctx, listed, files)
 }
@@ -145,8 +145,10 @@ func (t *Table) refuseNamesakes() {
 	}
 }
 
-func (t *Table) openParquet(ctx context.Context, files []textfile.File, options textfile.Options) error {
-	prints, err := t.printFiles(ctx, files)
+func (t *Table) openParquet(ctx context.Context, files []textfile.File, prints []string, options textfile.Options) (err error) {
+	if prints == nil {
+		prints, err = t.printFiles(ctx, files)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.Label, err)
 	}
@@ -154,7 +156,7 @@ func (t *Table) openParquet(ctx context.Context, files []textfile.File, options 
 	for i, file := range files {
 		paths[i], t.files = escapeGlob(file.Path), append(t.files, printedFile{file, prints[i]})
 	}
-	fingerprint := cache.Key(strings.Join(prints, ""))
+	fingerprint := joinPrints(prints)
 	t.fingerprint = func() (string, error) { return fingerprint, nil }
 	partitioned := slices.ContainsFunc(files, func(f textfile.File) bool { return len(f.Constants) > 0 })
 	// Without union_by_name, every file is cast to the first one's types, which rounds.

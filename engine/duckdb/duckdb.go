@@ -5,57 +5,100 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	api "github.com/duckdb/duckdb-go-bindings"
 )
 
-// DB is an open database. It is safe for concurrent use: each statement has its own connection.
-type DB struct{ handle api.Database }
+// DB is a database. It is safe for concurrent use: each statement has its own connection.
+type DB struct {
+	handle api.Database
+	// Ready waits until it has started and been set up, as each statement does.
+	Ready func() error
+}
 
-// Open starts a database that never downloads an extension, and runs the setup statements on it.
+// Open starts a database, and runs the setup statements on it.
 func Open(ctx context.Context, setup ...string) (*DB, error) {
-	var config api.Config
-	if api.CreateConfig(&config) == api.StateError {
-		return nil, errors.New("start DuckDB: out of memory")
-	}
-	defer api.DestroyConfig(&config)
-	for _, option := range []string{"autoinstall_known_extensions", "autoload_known_extensions"} {
-		if api.SetConfig(config, option, "false") == api.StateError {
-			return nil, fmt.Errorf("start DuckDB: it has no option %s", option)
-		}
-	}
-	db := &DB{}
-	var message string
-	if api.OpenExt(":memory:", &db.handle, config, &message) == api.StateError {
-		return nil, fmt.Errorf("start DuckDB: %s", message)
-	}
-	err := db.connect(ctx, func(conn api.Connection) error { return errors.Join(registerSink(conn), registerGroup(conn)) })
-	for _, statement := range setup {
-		if err == nil {
-			err = db.Exec(ctx, statement)
-		}
-	}
-	if err != nil {
+	db := Start()
+	db.SetUp(ctx, func() []string { return setup })
+	if err := db.Ready(); err != nil {
 		db.Close()
-		return nil, fmt.Errorf("start DuckDB: %w", err)
+		return nil, err
 	}
 	return db, nil
 }
 
+// Start returns at once with a database that never downloads an extension. Starting one takes as long as a small query.
+func Start() *DB {
+	db := &DB{}
+	db.Ready = inBackground(db.start)
+	return db
+}
+
+func inBackground(work func() error) (wait func() error) {
+	wait = sync.OnceValue(work)
+	go wait() //nolint:errcheck // those who wait are told
+	return wait
+}
+
+func (db *DB) start() error {
+	var config api.Config
+	if api.CreateConfig(&config) == api.StateError {
+		return errors.New("start DuckDB: out of memory")
+	}
+	defer api.DestroyConfig(&config)
+	for _, option := range []string{"autoinstall_known_extensions", "autoload_known_extensions"} {
+		if api.SetConfig(config, option, "false") == api.StateError {
+			return fmt.Errorf("start DuckDB: it has no option %s", option)
+		}
+	}
+	var message string
+	if api.OpenExt(":memory:", &db.handle, config, &message) == api.StateError {
+		return fmt.Errorf("start DuckDB: %s", message)
+	}
+	started := DB{db.handle, func() error { return nil }}
+	return started.connect(context.Background(), func(conn api.Connection) error {
+		// The first statement also compiles the grammar.
+		return errors.Join(registerSink(conn), registerGroup(conn), started.Exec(context.Background(), "SELECT 1"))
+	})
+}
+
+// SetUp has statements run before any other, and returns at once. Nothing else may be using the database yet.
+func (db *DB) SetUp(ctx context.Context, setup func() []string) {
+	started := db.Ready
+	db.Ready = inBackground(func() error {
+		statements := setup()
+		if err := started(); err != nil {
+			return err
+		}
+		unset := DB{db.handle, started}
+		for _, statement := range statements {
+			if err := unset.Exec(context.WithoutCancel(ctx), statement); err != nil {
+				return fmt.Errorf("start DuckDB: %w", err)
+			}
+		}
+		return nil
+	})
+}
+
 // Close frees the database. No statement may be running.
-func (db *DB) Close() { api.Close(&db.handle) }
+func (db *DB) Close() {
+	_ = db.Ready() // one that never started has nothing to free
+	api.Close(&db.handle)
+}
 
 // Version returns the version of the linked DuckDB.
 func Version() string { return api.LibraryVersion() }
 
 // connect lends use a connection, whose work ends when ctx does.
 func (db *DB) connect(ctx context.Context, use func(api.Connection) error) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(db.Ready(), ctx.Err()); err != nil {
 		return err
 	}
 	var conn api.Connection

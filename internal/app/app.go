@@ -40,6 +40,7 @@ type Options struct {
 
 	opening func(engine.Files, string)
 	failing func()
+	spare   *engine.Spare
 }
 
 // App is a project and the engine over its data.
@@ -109,7 +110,7 @@ func openWithCache(ctx context.Context, project *configs.Project, cacheDir strin
 			return nil, project.Engine.Problem(-1, message, hint)
 		}
 	}
-	settings := engine.Options{Warehouse: project.Engine.Value, Dir: project.Dir, CacheDir: cacheDir, Zone: project.Timezone, Progress: options.Progress, Memory: options.Memory, NoCache: options.NoCache, Opening: options.opening, Failing: options.failing}
+	settings := engine.Options{Warehouse: project.Engine.Value, Dir: project.Dir, CacheDir: cacheDir, Zone: project.Timezone, Progress: options.Progress, Memory: options.Memory, NoCache: options.NoCache, Opening: options.opening, Failing: options.failing, Spare: options.spare}
 	for _, source := range project.Sources.All() {
 		if source.File.IsSet() {
 			settings.Readable = append(settings.Readable, metrics.Files(source))

@@ -69,7 +69,7 @@ func compute[T any](ctx context.Context, v *View, kind workKind, name string, re
 		return Computed[T]{}, err
 	}
 	project, options := v.Project, v.service.options // the work can outlast the request
-	options.Now, options.NoRollups = v.Now, v.NoRollups
+	options.Now, options.NoRollups, options.spare = v.Now, v.NoRollups, &v.service.results.spare
 	run := func(ctx context.Context, f *flight) (any, error) {
 		options := options
 		options.opening, options.failing = f.noteInput, func() { f.unsound.Store(true) }
@@ -148,6 +148,7 @@ type results struct {
 	ctx    context.Context
 	stop   context.CancelFunc
 	work   sync.WaitGroup
+	spare  engine.Spare
 
 	mutex    sync.Mutex
 	flying   map[string]*flight
@@ -184,6 +185,7 @@ func (r *results) close() {
 	r.stop()
 	r.mutex.Unlock()
 	r.work.Wait()
+	r.spare.Close()
 }
 
 type runner func(context.Context, *flight) (any, error)
