@@ -103,3 +103,26 @@ func TestIncidents(t *testing.T) {
 		t.Errorf("a monthly plan: %v", err)
 	}
 }
+
+// A source with a few rows a day has none on some, by chance.
+func TestOnlyAnUnlikelyEmptyDayIsAnOutage(t *testing.T) {
+	model := fixture.Model(t, `-- noctua.yaml --
+sources:
+  few: {file: few.parquet, time: day}
+  many: {file: many.parquet, time: day}
+metrics:
+  few: {source: few, agg: count}
+  many: {source: many, agg: count}
+-- few.parquet.sql --
+SELECT DATE '2026-09-17' + d::INT AS day FROM range(119) a(d), range(1 + d * d % 5) WHERE d % 20 <> 15
+-- many.parquet.sql --
+SELECT DATE '2026-09-17' + d::INT AS day FROM range(119) a(d), range(100 + d * d % 5) WHERE d % 20 <> 15
+`)
+	for metric, want := range map[string]int{"few": 0, "many": 1} {
+		a, _ := detect(t, model, metric)
+		found, err := a.daily.outages(t.Context(), calendar.Range{From: *a.Through - 13, To: *a.Through})
+		if err != nil || len(a.daily.empties[0].gaps) != 6 || len(found) != want || want > 0 && found[0].days.String() != "2027-01-10" {
+			t.Errorf("%s: %v among %v: %v", metric, found, a.daily.empties, err)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/fixture"
+	"github.com/noctua-metrics/noctua/internal/rollup"
 	"github.com/noctua-metrics/noctua/metrics"
 )
 
@@ -123,6 +124,23 @@ func TestBadValuesThatAFilterLeavesOutFailNoBuild(t *testing.T) {
 	got, routed := open(t, dir).answer(t.Context(), ask{metrics: "revenue"})
 	if want := 6 * (1 + 4 + 7); !routed || !strings.Contains(fmt.Sprint(got), fmt.Sprintf("revenue:%d]", want)) {
 		t.Errorf("routed %t: %v, want %d", routed, got, want)
+	}
+}
+
+func TestNoRollupIsSuggestedThatIsItsSource(t *testing.T) {
+	s := open(t, fixture.Dir(t, `-- noctua.yaml --
+sources:
+  plan: {file: plan.csv, time: day}
+metrics:
+  planned: {source: plan, agg: sum, of: amount}
+-- plan.csv --
+day,amount
+2026-03-01,5
+2026-03-02,7
+`))
+	got, err := rollup.Suggest(t.Context(), s.Model, []metrics.Use{{Source: "plan", Rollable: true}})
+	if err != nil || len(got.Rollups) > 0 || len(got.Notes) != 1 {
+		t.Errorf("%s: %v", got.YAML(), err)
 	}
 }
 

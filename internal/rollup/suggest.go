@@ -158,7 +158,7 @@ func (s *suggester) weigh(need *Suggestion) {
 	switch need.Rows, need.SourceRows, err = s.size(need.Source, need.Dimensions); {
 	case err != nil:
 		s.note("No rollup of %s by %s: %s.", need.Source, need.by(", "), metrics.Cause(err))
-	case need.Rows > max(fewRows, need.SourceRows/leastShrinkage):
+	case need.Rows > max(fewRows, need.SourceRows/leastShrinkage), need.Rows >= need.SourceRows && len(need.Dimensions) == 0:
 		s.note("No rollup of %s by %s: it would have %s, and the source has only %s.", need.Source, need.by(", "), grid.Plural(need.Rows, "row"), grid.Plural(need.SourceRows, "row"))
 	default:
 		s.Rollups = append(s.Rollups, need)
