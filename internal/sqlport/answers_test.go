@@ -72,6 +72,10 @@ var shapes = [][2]string{
 	{`SELECT SUM(1), SUM(CAST(bookings AS bigint)) FROM stays HAVING COUNT(1) > 0`, `SELECT count(*), count(*) FROM stays`},
 	{`SELECT beds, AGG(gbv) FROM stays WHERE beds > '2' GROUP BY 1 ORDER BY 1`},
 	{`SELECT AGG(gbv) FROM stays WHERE channel = ANY (ARRAY['web', 'app'])`},
+	// An alias comes before a column that its name only resembles.
+	{`SELECT CASE WHEN guest.country = 'US' THEN 'home' ELSE 'away' END AS country, AGG(price) FROM stays GROUP BY country ORDER BY 1`,
+		`SELECT CASE WHEN "guest.country" = 'US' THEN 'home' ELSE 'away' END, AGG(price) FROM stays GROUP BY 1 ORDER BY 1`},
+	{`SELECT date_trunc('month', date) AS "Date", AGG(bookers) FROM stays GROUP BY "Date" ORDER BY 1`, `SELECT date_trunc('month', date), AGG(bookers) FROM stays GROUP BY 1 ORDER BY 1`},
 	// Superset's top series
 	{`SELECT DATE_TRUNC('month', date) AS date, "guest.country" AS "guest.country", AGG(price) AS "AGG(price)" FROM stays
 		JOIN (SELECT "guest.country" AS "guest.country__", AGG(price) AS mme_inner__ FROM stays WHERE date >= '2026-01-01' GROUP BY "guest.country" ORDER BY mme_inner__ DESC LIMIT 3) AS series_limit
@@ -213,6 +217,14 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SHOW allowed_paths", "42704", ""}, {"SET enable_external_access = true", "42704", ""}, {"SET ROLE admin", "42501", "token"},
 		{"DELETE FROM stays", "25006", ""}, {"CREATE TABLE t (a int)", "25006", ""}, {"SELECT gbv INTO t FROM stays", "25006", ""},
 		{"WITH d AS (DELETE FROM stays RETURNING 1) SELECT 1", "25006", ""}, {"COPY stays TO 'out.csv'", "0A000", ""},
+		{"SELECT a.value FROM report_cells a JOIN report_cells b USING (metric) WHERE a.as_of = '2026-03-15'", "0A000", "that table alone"},
+		{"SELECT 1 FROM report_cells a JOIN report_cells b ON b.as_of = '2026-03-15'", "0A000", "that table alone"},
+		{"SELECT value FROM (SELECT * FROM report_cells ORDER BY 1) t WHERE as_of IN ('2026-03-15')", "0A000", "that table alone"},
+		{"SELECT value FROM report_cells WHERE as_of = '2026-03-15' AND metric = 'gbv' OR metric = 'price'", "0A000", "that table alone"},
+		{"SELECT x" + strings.Repeat(", x", 200) + " FROM (SELECT '" + strings.Repeat("a", 100_000) + "' x) t, (SELECT gbv FROM stays) u", "54000", "too long"},
+		{"SELECT gbv FROM stays WHERE '" + strings.Repeat("a", 200_000) + "' ~ '" + strings.Repeat("(a?){1000}", 10) + "b'", "54000", "too much work"},
+		{"SELECT gbv, ltrim('" + strings.Repeat("é", 100_000) + "', '" + strings.Repeat("è", 100_000) + "é') FROM stays", "54000", "too much work"},
+		{"SELECT x FROM " + strings.Repeat("(SELECT x + x AS x FROM ", 13) + "(SELECT AGG(gbv) AS x FROM stays) t" + strings.Repeat(") t", 13) + " ORDER BY 1" + strings.Repeat(", 1", 500), "54001", "too complex"},
 		{"SELECT 1" + strings.Repeat("+1", 30_000), "54001", "2000 tokens"},
 		{"SELECT x FROM " + strings.Repeat("(SELECT x + x AS x FROM ", 40) + "(SELECT gbv AS x FROM stays) t" + strings.Repeat(") t", 40), "54001", "too complex"},
 	} {
@@ -229,6 +241,10 @@ func TestBalancesAndPreviews(t *testing.T) {
 	c.expect(t, "SELECT m::date, sum(l) FROM (SELECT date_trunc('month', date) m, city, AGG(listings) l FROM supply GROUP BY 1, 2) t GROUP BY m LIMIT 1", "[[2026-01-01 121]]")
 	c.expect(t, "SELECT * FROM supply LIMIT 3", "[[2026-03-31 Oslo 178] [2026-03-31 Rome 179] [2026-03-30 Oslo 176]]")
 	c.expect(t, "SELECT * FROM supply WHERE date BETWEEN '2026-01-02' AND '2026-01-03' ORDER BY date DESC, city DESC LIMIT 9 OFFSET 1", "[[2026-01-03 Oslo 4] [2026-01-02 Rome 3] [2026-01-02 Oslo 2]]")
+	// Neither of these is a preview, though each names every column: they need all the days.
+	c.expect(t, "SELECT *, count(*) OVER (), min(listings) OVER () FROM supply ORDER BY date DESC, city LIMIT 1", "[[2026-03-31 Oslo 178 180 0]]")
+	_, err := c.table("SELECT extract(dow FROM date), city, listings FROM supply LIMIT 2")
+	expectState(t, "a balance by weekday", err, "42803", "cannot be added up")
 	c.expect(t, "SELECT * FROM metrics LIMIT 0", "[]")
 	if rows, err := c.table("SELECT * FROM metrics LIMIT 5"); err != nil || len(rows) != 5 {
 		t.Error(rows, err)
@@ -258,6 +274,12 @@ func TestReportsAndScorecardsAreTables(t *testing.T) {
 	const cell = "SELECT sum(value) FROM (SELECT * FROM report_cells) t WHERE report = 'weekly' AND as_of = '2026-03-15' AND metric = 'price' AND period = 'mtd' AND segment = 'app'"
 	if got, err := p.connect(t).table(cell); err != nil || !sameRows(got, rawRows(t, p.dir)("SELECT AGG(price) FROM stays WHERE channel = 'app' AND date BETWEEN '2026-03-01' AND '2026-03-15'")) {
 		t.Error(got, err)
+	}
+	for _, days := range []string{"as_of IN ('2026-03-08', '2026-03-15', '2026-03-08')", "(as_of = '2026-03-08' OR '2026-03-15' = as_of)"} {
+		got, err := p.connect(t).table("SELECT value FROM report_cells WHERE metric = 'gbv' AND period = 'mtd' AND dimension IS NULL AND " + days + " ORDER BY as_of")
+		if err != nil || !sameRows(got, rawRows(t, p.dir)("SELECT AGG(gbv) FROM stays, (VALUES (8), (15)) d(last) WHERE date BETWEEN '2026-03-01' AND make_date(2026, 3, last) GROUP BY last ORDER BY last")) {
+			t.Error(days, got, err)
+		}
 	}
 	p = startPort(t, `-- noctua.yaml --
 sources:

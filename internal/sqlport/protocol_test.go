@@ -4,6 +4,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -162,13 +164,18 @@ func TestLeavingEndsTheWork(t *testing.T) {
 	}
 }
 
-func TestTokensAccessAndTLS(t *testing.T) {
+func certificates(t *testing.T) (server, client *tls.Config) {
 	certified := httptest.NewTLSServer(http.NotFoundHandler())
-	defer certified.Close()
-	trusting := certified.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
-	trusting.ServerName = "127.0.0.1"
+	t.Cleanup(certified.Close)
+	client = certified.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
+	client.ServerName = "127.0.0.1"
+	return &tls.Config{Certificates: certified.TLS.Certificates}, client
+}
+
+func TestTokensAccessAndTLS(t *testing.T) {
+	secure, trusting := certificates(t)
 	project := strings.NewReplacer("sources:", "server: {url: 'http://localhost:8080'}\nsources:", "dimensions: [city]", "dimensions: [city], access: [ops]").Replace(staysProject)
-	p := startPort(t, project, func(o *Options) { o.TLS = &tls.Config{Certificates: certified.TLS.Certificates} })
+	p := startPort(t, project, func(o *Options) { o.TLS = secure })
 	for _, token := range []string{"", "noctua_wrong"} {
 		_, err := p.dial(t, token)
 		expectState(t, "sign-in", err, "28P01", "noctua token create")
@@ -193,6 +200,41 @@ func TestTokensAccessAndTLS(t *testing.T) {
 		_, err := clients[group].table(sql)
 		expectState(t, "a revoked token", err, "28P01", "revoked")
 	}
+}
+
+// outward is a listener on loopback whose connections say that they came to another address.
+type outward struct{ net.Listener }
+
+type outwardConn struct{ net.Conn }
+
+func (l outward) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return outwardConn{conn}, err
+}
+
+func (outwardConn) LocalAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)} }
+
+func TestAwayFromLoopbackNeedsTLS(t *testing.T) {
+	secure, trusting := certificates(t)
+	p := startPort(t, strings.Replace(staysProject, "sources:", "server: {url: 'http://localhost:8080'}\nsources:", 1))
+	token, err := app.CreateToken(t.Context(), p.dir, app.Visitor{Name: "bi", Role: app.Viewer}, fixture.Now, time.Time{})
+	must(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	done := make(chan error)
+	go func() {
+		done <- Serve(t.Context(), outward{listener}, p.service, Options{Log: slog.New(slog.DiscardHandler), TLS: secure, Limits: DefaultLimits})
+	}()
+	t.Cleanup(func() { must(t, <-done) })
+	p.address = listener.Addr().String()
+	// A wrong token gets the same answer, as none is asked for.
+	for _, sent := range []string{token, "noctua_wrong"} {
+		_, err = p.dial(t, sent)
+		expectState(t, "a client without TLS", err, "28000", "sslmode=verify-full")
+	}
+	c, err := p.dial(t, token, func(c *pgx.ConnConfig) { c.TLSConfig = trusting })
+	must(t, err)
+	c.expect(t, "SELECT listings FROM supply", "[[357]]")
 }
 
 func TestLimitsOnConnections(t *testing.T) {

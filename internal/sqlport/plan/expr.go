@@ -40,6 +40,8 @@ type field struct {
 	fact *fact
 	// period is set for the one column that tells apart the periods of a metric query's rows.
 	period *facts
+	// asOf is set for the as-of day of reports or scorecards.
+	asOf *asOfColumn
 }
 
 func (f *field) isMetric() bool    { return f.fact != nil && f.fact.metric != nil }
@@ -133,11 +135,20 @@ func (p *planner) holds(filters []*expr, r row) bool {
 }
 
 func (p *planner) evalInto(values row, exprs []*expr, r row) row {
+	bytes := 0
 	for _, e := range exprs {
-		p.spend(e.size)
-		values = append(values, e.eval(r))
+		value := e.eval(r)
+		p.spend(e.size + textBytes(value)/bytesPerWork)
+		if values, bytes = append(values, value), bytes+textBytes(value); bytes > maxRowBytes {
+			fail(pgsql.OverLimit, e.at, "a row's texts are too long; the limit is %d bytes", maxRowBytes)
+		}
 	}
 	return values
+}
+
+func textBytes(value any) int {
+	text, _ := value.(string)
+	return len(text)
 }
 
 // compare orders two values of one type, neither null. Text goes as labels do everywhere, so 9 is before 10.

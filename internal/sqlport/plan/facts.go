@@ -33,9 +33,10 @@ func newFacts(p *planner, t *table) *source {
 	return s
 }
 
-// isWhole reports whether a source has all the columns of its table of metrics.
+// isWhole reports whether a source has all the columns of its table of metrics, as they are.
 func (s *source) isWhole() bool {
-	return len(fieldsOf(anyField, exprsOf(s.columns)...)) == len(s.facts.fields)
+	bare := slices.DeleteFunc(exprsOf(s.columns), func(e *expr) bool { return e.field == nil })
+	return len(fieldsOf(anyField, bare...)) == len(s.facts.fields)
 }
 
 func checkFilters(filters []*expr) {

@@ -55,6 +55,14 @@ func againstConstant(e *expr) (varying *expr, symbol string, value any, ok bool)
 	return e.args[1], mirrored[e.op], e.args[0].eval(nil), true
 }
 
+// valuesOf returns those of a list, or the one of a constant.
+func valuesOf(e *expr) []any {
+	if values, isList := e.eval(nil).([]any); isList {
+		return values
+	}
+	return []any{e.eval(nil)}
+}
+
 // checkWholeDays refuses a bound in the middle of a day. SQL would move it to a midnight, and say nothing.
 func checkWholeDays(filter *expr) {
 	filter.visit(func(e *expr) bool {
@@ -162,11 +170,7 @@ func (q *query) pickNamed(filter *expr) bool {
 					isPlain = isPlain && arg.field != nil
 					continue
 				}
-				values, isList := arg.eval(nil).([]any)
-				if !isList {
-					values = []any{arg.eval(nil)}
-				}
-				for _, value := range values {
+				for _, value := range valuesOf(arg) {
 					text, _ := value.(string)
 					labels = append(labels, text)
 				}

@@ -43,7 +43,7 @@ func (p *planner) refer(columns []column, offset int) []column {
 	for i, c := range columns {
 		f := &field{name: c.name, index: offset + i}
 		if c.field != nil {
-			f.period = c.field.period
+			f.period, f.asOf = c.field.period, c.field.asOf
 		}
 		referring[i].expr = f.expr(p.typed(c.expr).t, c.measure)
 	}
@@ -168,6 +168,7 @@ func (j *joiner) table(n *pg.RangeVar) *source {
 		}
 		s.columns = append(s.columns, column{name: c.Name, expr: fields[i].expr(c.Type, m)})
 	}
+	fields[asOfPlace].asOf = &asOfColumn{own: fields[asOfPlace]}
 	s.read = func(filters []*expr) rows { return t.list(j.planner, fields, filters) }
 	return s
 }

@@ -160,7 +160,7 @@ func (p *planner) function(name string, at int32, args ...*expr) *expr {
 			joined := ""
 			for _, arg := range args {
 				text, _ := arg.eval(r).(string)
-				joined = bounded(joined+text, at)
+				joined = p.joined(joined, text, at)
 			}
 			return joined
 		})
@@ -181,9 +181,14 @@ func (p *planner) function(name string, at int32, args ...*expr) *expr {
 		}
 	}
 	return strict(name, f.result, at, func(v []any) any {
-		if text, ok := v[0].(string); ok {
-			p.spend(len(text) / 4)
+		work := 0
+		for _, value := range v {
+			work += textBytes(value) / 4
 		}
+		if strings.HasSuffix(name, "trim") { // each character is sought among all those to take off
+			work += textBytes(v[0]) * textBytes(v[1]) / bytesPerWork
+		}
+		p.spend(work)
 		return f.apply(v)
 	}, args...)
 }

@@ -19,6 +19,7 @@ func (j *joiner) join(left, right *source, n *pg.JoinExpr) *source {
 	joined := &source{columns: slices.Concat(j.refer(left.columns, 0), j.refer(right.columns, width))}
 	size := len(joined.columns)
 	conditions := j.on(joined, width, n)
+	checkAsOf(conditions)
 	var leftKeys, rightKeys []*expr
 	side := func(e *expr, isLeft bool) bool {
 		return !e.uses(func(f *field) bool { return f.index < width != isLeft })

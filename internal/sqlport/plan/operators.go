@@ -3,6 +3,7 @@ package plan
 import (
 	"math"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (s *scope) operator(n *pg.A_Expr) *expr {
 		case slices.Contains([]string{"~", "~*", "~~", "~~*"}, strings.TrimPrefix(symbol, "!")):
 			return negatedIf(symbol[0] == '!', s.match(strings.TrimPrefix(symbol, "!"), at, left, right))
 		case symbol == "||":
-			return strict(symbol, pgsql.Text, at, func(v []any) any { return bounded(v[0].(string)+v[1].(string), at) }, s.cast(left, pgsql.Text, at), s.cast(right, pgsql.Text, at))
+			return strict(symbol, pgsql.Text, at, func(v []any) any { return s.joined(v[0].(string), v[1].(string), at) }, s.cast(left, pgsql.Text, at), s.cast(right, pgsql.Text, at))
 		case symbol == "^":
 			return s.function("power", at, left, right)
 		case len(symbol) == 1 && strings.ContainsAny(symbol, "+-*/%"):
@@ -68,7 +69,10 @@ func (s *scope) operator(n *pg.A_Expr) *expr {
 
 func (p *planner) comparison(symbol string, at int32, left, right *expr) *expr {
 	holds := comparisons[symbol]
-	return strict(symbol, pgsql.Bool, at, func(v []any) any { return holds(compare(v[0], v[1])) }, p.unify(left, right)...)
+	return strict(symbol, pgsql.Bool, at, func(v []any) any {
+		p.spend((textBytes(v[0]) + textBytes(v[1])) / bytesPerWork)
+		return holds(compare(v[0], v[1]))
+	}, p.unify(left, right)...)
 }
 
 func (p *planner) in(at int32, value *expr, list []*expr) *expr {
@@ -147,6 +151,7 @@ var likeParts = regexp.MustCompile(`(?s)\\.|.`)
 func (p *planner) match(symbol string, at int32, text, pattern *expr) *expr {
 	var compiled *regexp.Regexp
 	var last any
+	var steps int
 	return strict(symbol, pgsql.Bool, at, func(v []any) any {
 		written := v[1].(string)
 		if v[1] != last {
@@ -163,12 +168,24 @@ func (p *planner) match(symbol string, at int32, text, pattern *expr) *expr {
 			if compiled, err = regexp.Compile(flags + source); err != nil {
 				fail(pgsql.BadParameter, at, "%.200s", err)
 			}
-			last = v[1]
-			p.spend(100 * len(written))
+			last, steps = v[1], stepsOf(compiled)
+			p.spend(100 * steps)
 		}
-		p.spend(len(v[0].(string)) * len(written) / 8)
+		p.spend(len(v[0].(string)) * steps / 2)
 		return compiled.MatchString(v[0].(string))
 	}, p.coerce(text, pgsql.Text), p.coerce(pattern, pgsql.Text))
+}
+
+// stepsOf returns the most that matching can do for one character. A short pattern that repeats can do much.
+func stepsOf(compiled *regexp.Regexp) int {
+	tree, _ := syntax.Parse(compiled.String(), syntax.Perl) // it has compiled once
+	program, _ := syntax.Compile(tree.Simplify())
+	return len(program.Inst)
+}
+
+func (p *planner) joined(a, b string, at int32) string {
+	p.spend((len(a) + len(b)) / bytesPerWork)
+	return bounded(a+b, at)
 }
 
 func bounded(text string, at int32) string {

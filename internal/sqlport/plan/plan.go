@@ -29,6 +29,9 @@ const (
 	// maxWork is in evaluations of one node, and is about a minute's worth.
 	maxWork      = 2_000_000_000
 	maxTextBytes = 64 << 10
+	maxRowBytes  = 16 << 20
+	// bytesPerWork is how much text can be copied or compared for the cost of one evaluation.
+	bytesPerWork = 16
 )
 
 // ErrElsewhere says that a statement is not about the virtual tables, and may be about the catalog.
@@ -144,9 +147,7 @@ func (p *planner) spend(work int) {
 func (p *planner) hold(r row) row {
 	size := len(r) + 2
 	for _, value := range r {
-		if text, ok := value.(string); ok {
-			size += len(text) / 32
-		}
+		size += textBytes(value) / 32
 	}
 	p.keep(size)
 	return slices.Clone(r)

@@ -80,10 +80,12 @@ func (s *scope) column(ref *pg.ColumnRef) *expr {
 		}
 		fail(pgsql.AmbiguousColumn, ref.Location, "column reference %q is ambiguous; write %s", name, strings.Join(known, " or "))
 	}
-	return found[0].placed(ref.Location)
+	return s.placed(found[0], ref.Location)
 }
 
-func (c column) placed(at int32) *expr {
+// placed returns one more use of a column. Planning goes through all of its expression again, so all of it counts.
+func (p *planner) placed(c column, at int32) *expr {
+	p.step(c.size)
 	if c.isOnlyForJoin {
 		fail(pgsql.NotSupported, at, "a join to a table of metrics only picks its rows, so %q can stand only in ON; aggregate the metrics in a subquery, and join that", c.name)
 	}
@@ -108,10 +110,10 @@ func (s *scope) targets(list []*pg.Node) (columns []column) {
 		before, qualifiers := len(columns), ref.Fields[:len(ref.Fields)-1]
 		for _, c := range s.from.columns {
 			if len(qualifiers) == 0 && !c.isShadowed || len(qualifiers) > 0 && isName(c.table, lastWord(qualifiers)) {
-				columns = append(columns, column{name: c.name, expr: c.placed(ref.Location)})
+				columns = append(columns, column{name: c.name, expr: s.placed(c, ref.Location)})
 			}
 		}
-		if s.step(len(columns) - before); len(columns) == before {
+		if len(columns) == before {
 			fail(pgsql.UndefinedTable, ref.Location, "this * stands for no columns; name a table of the FROM clause")
 		}
 	}
@@ -146,22 +148,31 @@ func (s *scope) nameOf(n *pg.Node) string {
 	return "?column?"
 }
 
+// meansInput reports whether a name in GROUP BY is a column's and not an alias. As in SQL the column
+// comes first, but not where it matches only without its path or in another case.
+func (s *scope) meansInput(name string, targets []column) bool {
+	found := s.find([]string{name})
+	return len(found) == 1 && (found[0].name == name || !slices.ContainsFunc(targets, func(c column) bool {
+		return c.name == name || isName(c.name, name) && !isName(found[0].name, name)
+	}))
+}
+
 // output binds an item of GROUP BY or ORDER BY, which may be a position or a name in the select list.
 func (s *scope) output(n *pg.Node, targets []column, targetsFirst bool) *expr {
 	if c := n.GetAConst(); c.GetIval() != nil {
 		if position := int(c.GetIval().Ival); position >= 1 && position <= len(targets) {
-			return targets[position-1].expr
+			return s.placed(targets[position-1], targets[position-1].at)
 		}
 		fail(pgsql.UndefinedColumn, c.Location, "position %d is not in the select list", c.GetIval().Ival)
 	}
-	if ref := n.GetColumnRef(); len(ref.GetFields()) == 1 && (targetsFirst || len(s.find(words(ref.Fields))) != 1) {
+	if ref := n.GetColumnRef(); len(ref.GetFields()) == 1 && (targetsFirst || !s.meansInput(lastWord(ref.Fields), targets)) {
 		name := lastWord(ref.Fields)
 		for _, matches := range []func(column) bool{func(c column) bool { return c.name == name }, func(c column) bool { return isName(c.name, name) }} {
 			if at := slices.IndexFunc(targets, matches); at >= 0 {
 				if slices.ContainsFunc(targets, func(c column) bool { return matches(c) && !c.equals(targets[at].expr) }) {
 					fail(pgsql.AmbiguousColumn, ref.Location, "two columns of the select list are named %q; give its position", name)
 				}
-				return targets[at].expr
+				return s.placed(targets[at], targets[at].at)
 			}
 		}
 	}

@@ -43,6 +43,7 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 	if n.WhereClause != nil {
 		from.filters = slices.Concat(from.filters, s.plain().condition(n.WhereClause).conjuncts())
 		checkFilters(from.filters)
+		checkAsOf(from.filters)
 	}
 	targets := s.targets(n.TargetList)
 	if len(targets) > maxColumns {
@@ -71,12 +72,14 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 		g.check(used)
 		from = j.group(from, g, used)
 		from.filters = having
+		checkAsOfIsAsked(having)
 	case j.flattened:
 		return nil
 	case isPlain:
 		return &source{columns: targets, filters: from.filters, read: from.read, facts: from.facts}
 	case from.facts != nil:
-		if view := (source{columns: targets, facts: from.facts}); view.isWhole() && n.LimitCount != nil {
+		// A window looks at rows beyond the limit, which a preview does not read.
+		if view := (source{columns: targets, facts: from.facts}); view.isWhole() && n.LimitCount != nil && s.windows.calls == nil {
 			from.facts.preview = &preview{span: s.span(n), isLatest: order.keys == nil || isDate(order.keys[0]) && order.descending[0]}
 		}
 		from = j.group(from, impliedGrouping(used), used)
