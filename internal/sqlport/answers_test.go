@@ -68,7 +68,10 @@ var shapes = [][2]string{
 	{`SELECT AGG(bookers) FROM stays WHERE date >= TO_TIMESTAMP('2026-01-01 00:00:00.000000', 'YYYY-MM-DD HH24:MI:SS.US') AND date < TO_DATE('2026-02-01', 'YYYY-MM-DD')`,
 		`SELECT AGG(bookers) FROM stays WHERE date BETWEEN '2026-01-01' AND '2026-01-31'`},
 	{`SELECT date, AGG(gbv) FROM stays WHERE date > '2026-02-01' AND date < '2026-01-01' GROUP BY 1`},
-	{`SELECT AGG(gbv) FROM stays WHERE 1 = 0`},
+	{`SELECT AGG(gbv), count(*) AS n, AGG(bookers) FROM stays WHERE 1 = 0`},
+	{`SELECT count(*), max(date) FROM stays WHERE channel = 'none'`},
+	{`SELECT channel, AGG(price) FILTER (WHERE date < '2026-01-01'), AGG(bookers) FILTER (WHERE date >= '2026-03-01') FROM stays GROUP BY 1 ORDER BY 1`,
+		`SELECT channel, sum(amount) FILTER (WHERE date < '2026-01-01') / sum(n) FILTER (WHERE date < '2026-01-01'), AGG(bookers) FILTER (WHERE date >= '2026-03-01') FROM stays GROUP BY 1 ORDER BY 1`},
 	{`SELECT SUM(1), SUM(CAST(bookings AS bigint)) FROM stays HAVING COUNT(1) > 0`, `SELECT count(*), count(*) FROM stays`},
 	{`SELECT beds, AGG(gbv) FROM stays WHERE beds > '2' GROUP BY 1 ORDER BY 1`},
 	{`SELECT AGG(gbv) FROM stays WHERE channel = ANY (ARRAY['web', 'app'])`},
@@ -208,6 +211,7 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SELECT gbv FROM stays WHERE date >= '2026-01-01 12:00'", "22023", "cuts a day"}, {"SELECT gbv FROM stays WHERE date < now() - INTERVAL '7 days'", "22023", "current_date"},
 		{"SELECT gbv FROM stays WHERE date IN ('2026-01-01 12:00')", "22023", "cuts a day"},
 		{"SELECT date_trunc('hour', date), gbv FROM stays", "22023", "no grain"}, {"SELECT gbv FROM stays WHERE date > '2026-02-30'", "22007", "not a date"},
+		{"SELECT date AT TIME ZONE 'UTC', gbv FROM stays", "0A000", "project's clock"}, {"SELECT date_trunc('day', date, 'UTC'), gbv FROM stays", "42883", "3 arguments"},
 		{"SELECT city, gbv FROM metrics", "22023", "cannot be cut"}, {"SELECT city FROM stays", "42703", "does not exist"},
 		{"SELECT AGG(gbv) FROM stays JOIN (SELECT 'web' c UNION ALL SELECT 'web') t ON channel = c", "0A000", "twice"},
 		{"SELECT AGG(gbv) FROM stays, supply", "0A000", "subquery"},
@@ -289,7 +293,7 @@ metrics:
   revenue: {source: orders, agg: sum, of: amount}
   losses: {source: lost, agg: count}
 experiments:
-  test: {assignments: orders, variants: [control, new], start: 2027-01-01, goals: [revenue]}
+  test: {assignments: orders, variants: [control, new], start: 2027-01-01, end: 2027-01-04, goals: [revenue]}
 -- orders.csv --
 day,user,arm,amount,date,revenue
 2027-01-01,1,control,3,a,b
@@ -303,6 +307,8 @@ day,user,arm,amount,date,revenue
 	card, err := view.Scorecard(t.Context(), "test", scorecard.Options{})
 	must(t, err)
 	c.expect(t, "SELECT variant, subjects, control_mean, mean, decision FROM scorecard_results WHERE experiment = 'test'", fmt.Sprintf("[[new 2 3.5 7 %s]]", card.Value.Decision))
+	c.expect(t, "SELECT mean FROM scorecard_results WHERE as_of IN ('2027-01-04', '2027-01-10')", "[[7]]")
+	c.expectNotice(t, "no results as of 2027-01-10")
 	c.expect(t, "SELECT date::date, date_dimension, revenue_dimension, revenue FROM orders ORDER BY 1 LIMIT 1", "[[2027-01-01 a b 3]]")
 	_, err = c.table("SELECT revenue, losses FROM metrics")
 	expectState(t, "a source that fails", err, "22000", "lost")

@@ -83,8 +83,9 @@ func (f *facts) withFilter(value, filter *expr, orZero bool) *expr {
 	if len(f.filtered) == maxBuckets {
 		fail(pgsql.OverLimit, filter.at, "a SELECT can have %d metrics with filters of their own; group by the dimension instead", maxBuckets)
 	}
-	if value.measure.within != nil && filter.uses((*field).isDate) { // the main query would lack the segments of other days
-		fail(pgsql.Grouping, filter.at, "%s is of its own period; filter its dates in WHERE, or group by them", value.measure.name)
+	// The main query would lack the segments of other days.
+	if bound := fieldsOf(func(c *field) bool { return c.isMetric() && c.fact.needsDays() }, value); bound != nil && filter.uses((*field).isDate) {
+		fail(pgsql.Grouping, filter.at, "%s is of its own period; filter its dates in WHERE, or group by them", bound[0].name)
 	}
 	own := &filtered{value: value, filter: filter}
 	f.filtered = append(f.filtered, own)

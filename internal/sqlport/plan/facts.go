@@ -123,6 +123,11 @@ func (f *facts) grouped(filters []*expr, g *grouping, used []*expr) rows {
 	if g.width = q.width; g.aggregates == nil {
 		q.keys = g.keys
 	}
+	for _, c := range q.measured {
+		if agg := c.fact.metric.Agg; (agg == configs.Count || agg == configs.Distinct) && !c.fact.needsDays() {
+			g.zeros = append(g.zeros, c.index)
+		}
+	}
 	return f.gather(q.rows, g, q.merge)
 }
 

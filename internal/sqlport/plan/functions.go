@@ -152,6 +152,10 @@ func (p *planner) function(name string, at int32, args ...*expr) *expr {
 		return p.cast(args[0], pgsql.Date, at)
 	case name == "date_trunc" && len(args) == 2:
 		return strict(name, pgsql.Timestamp, at, p.truncate, p.coerce(args[0], pgsql.Text), p.coerce(args[1], pgsql.Timestamp))
+	case name == "now" || name == "date" || name == "date_trunc":
+		fail(pgsql.UndefinedFunction, at, "%s() does not take %d arguments", name, len(args))
+	case name == "timezone":
+		fail(pgsql.NotSupported, at, "date is a day on the project's clock, and has no zone; leave out AT TIME ZONE")
 	case name == "concat":
 		for i, arg := range args {
 			args[i] = p.cast(arg, pgsql.Text, at)
@@ -169,7 +173,7 @@ func (p *planner) function(name string, at int32, args ...*expr) *expr {
 	missing := len(f.params) - len(args)
 	if !ok {
 		known := slices.Concat(slices.Sorted(maps.Keys(functions)), aggregateNames, []string{"concat", "date_trunc", "now"})
-		fail(pgsql.UndefinedFunction, at, "function %s() with %d arguments does not exist; %s", name, len(args), configs.Suggest(name, "functions", known))
+		fail(pgsql.UndefinedFunction, at, "function %s() does not exist here; %s", name, configs.Suggest(name, "functions", known))
 	} else if missing < 0 || missing > len(f.defaults) {
 		fail(pgsql.UndefinedFunction, at, "%s() takes %d arguments", name, len(f.params))
 	}

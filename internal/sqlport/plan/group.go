@@ -18,6 +18,8 @@ type grouping struct {
 	isCalled bool
 	// width is that of the rows that are grouped.
 	width int
+	// zeros are the places of the metrics that count, which over no rows give 0 and not null.
+	zeros []int
 }
 
 // aggregate is a call of an aggregate function on rows.
@@ -195,6 +197,9 @@ func (p *planner) gather(all rows, g *grouping, merge func(first, later row)) ro
 		}
 		if groups == nil && g.keys == nil {
 			groups = append(groups, &group{make(row, g.width), make([]total, len(g.aggregates))})
+			for _, place := range g.zeros {
+				groups[0].first[place] = 0.0
+			}
 		}
 		var out row
 		for _, in := range groups {

@@ -53,7 +53,7 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 	q.request.Grain = f.grainOf(cutting...)
 	for _, c := range q.measured {
 		if c.fact.isOfItsPeriod && q.request.Grain != f.grainOf(g.keys...) && f.preview == nil {
-			fail(pgsql.Grouping, nowhere, "%s is of its own period, so it cannot stand beside an aggregate of dates; ask for the two apart", c.name)
+			fail(pgsql.Grouping, nowhere, "%s does not add up over days, so it cannot stand beside an aggregate of dates; ask for the two apart", c.name)
 		}
 	}
 	q.narrow(filters)

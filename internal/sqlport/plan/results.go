@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -122,6 +123,15 @@ func daysOf(named []*expr) (days []*calendar.Date) {
 	return days
 }
 
+// isAsOf reports whether a result is for the day that was asked for. An experiment that ended earlier has none.
+func (p *planner) isAsOf(name string, asked, got *calendar.Date) bool {
+	if asked == nil || got == nil || *asked == *got {
+		return true
+	}
+	p.noteOf(name, []string{fmt.Sprintf("There are no results as of %s; ask for as_of = '%s'.", *asked, *got)})
+	return false
+}
+
 func (p *planner) noteOf(name string, notes []string) {
 	for _, note := range notes {
 		p.note(name + ": " + note)
@@ -144,6 +154,9 @@ func reportCells() *table {
 				report, err := p.view.Report(p.ctx, name, asOf)
 				check(err)
 				checkWhole(report.Value.Failures)
+				if !p.isAsOf(name, asOf, &report.Value.AsOf) {
+					return true
+				}
 				p.noteOf(name, report.Value.Notes)
 				return !slices.ContainsFunc(report.Value.Cells, func(cell reports.Cell) bool { return !yield(cellRow(report.Value, cell)) })
 			})
@@ -187,6 +200,9 @@ func scorecardResults() *table {
 				check(err)
 				card := computed.Value
 				checkWhole(card.Failures)
+				if !p.isAsOf(name, asOf, card.AsOf) {
+					return true
+				}
 				p.noteOf(name, card.Notes)
 				var failed []string
 				for _, c := range card.Checks {

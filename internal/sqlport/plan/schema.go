@@ -156,6 +156,11 @@ func factTable(model *metrics.Model, name, description string, measured []fact) 
 	return t
 }
 
+// needsDays reports whether a metric reads other days than its range's, or only some of them.
+func (f *fact) needsDays() bool {
+	return slices.ContainsFunc(f.metric.Aggregates, metrics.Aggregate.NeedsDays)
+}
+
 // has reports whether a metric can be cut and filtered by the date or a dimension.
 func (f *fact) has(cut *fact) bool {
 	if cut.isDate {
