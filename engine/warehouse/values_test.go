@@ -45,7 +45,7 @@ func TestTypesAndValues(t *testing.T) {
 		query := "SELECT " + strings.Join(items, ", ")
 		wantRows(t, w, query, strings.Join(values, "|"))
 		wantRows(t, w, "SELECT v.* FROM (VALUES (1)) AS one(n) LEFT JOIN ("+query+") AS v ON false", strings.Join(nulls, "|"))
-		if got, err := w.Describe(t.Context(), query+" -- all of them"); err != nil || fmt.Sprint(got) != fmt.Sprint(types) {
+		if got, err := w.Describe(t.Context(), query+" -- all of them"); err != nil || namesAndTypes(got) != fmt.Sprint(types) {
 			t.Errorf("got  %v, %v\nwant %v", got, err, types)
 		}
 
@@ -54,10 +54,21 @@ func TestTypesAndValues(t *testing.T) {
 			"SELECT n, CAST(NULL AS timestamp(9)) AS a, TINYINT '1' AS b, ARRAY[n] AS c FROM slow;",
 			"SELECT n, 1.0 * n AS a, CAST(n AS numeric(3, -2)) AS b, ARRAY[n] AS c FROM slow;"))
 		want := s.either("[{n BIGINT} {a TIMESTAMP_NS} {b TINYINT} {c ARRAY(BIGINT)}]", "[{n BIGINT} {a DECIMAL} {b DECIMAL(5,0)} {c BIGINT[]}]")
-		if err != nil || fmt.Sprint(got) != want {
+		if err != nil || namesAndTypes(got) != want {
 			t.Errorf("got %v, %v; want %s", got, err, want)
 		}
+		if native := s.either("timestamp(9)", ""); err == nil && got[1].Native != native {
+			t.Errorf("a cast names its type %q, want %q", got[1].Native, native)
+		}
 	})
+}
+
+func namesAndTypes(fields []Field) string {
+	var pairs []string
+	for _, field := range fields {
+		pairs = append(pairs, "{"+field.Name+" "+field.Type+"}")
+	}
+	return fmt.Sprint(pairs)
 }
 
 func TestTimesThatCannotBeReadExactlyAreRefused(t *testing.T) {
