@@ -259,9 +259,11 @@ func TestBalancesAndPreviews(t *testing.T) {
 func TestGrainsFollowTheProjectsCalendar(t *testing.T) {
 	p := startPort(t, strings.Replace(staysProject, "sources:", "calendar: {week_start: sunday, year_start: february}\nsources:", 1))
 	c, raw := p.connect(t), rawRows(t, p.dir)
+	const sundays, fiscalYears = "date_trunc('week', date + 1) - INTERVAL '1 day'", "date_trunc('year', CAST(date AS timestamp) - INTERVAL '3 months') + INTERVAL '3 months'"
 	for asked, meant := range map[string]string{
 		"extract(year FROM date)": "extract(year FROM date)", "date_trunc('week', date)": "date_trunc('week', date + 1) - INTERVAL 1 DAY",
 		"date_trunc('year', date)": "date_trunc('year', date - INTERVAL 1 MONTH) + INTERVAL 1 MONTH",
+		sundays:                    sundays, fiscalYears: fiscalYears,
 	} {
 		const form = "SELECT %s, AGG(gbv) FROM stays GROUP BY 1 ORDER BY 1"
 		if got, err := c.table(fmt.Sprintf(form, asked)); err != nil || !sameRows(got, raw(fmt.Sprintf(form, meant))) {

@@ -151,7 +151,7 @@ func (p *planner) function(name string, at int32, args ...*expr) *expr {
 	case name == "date" && len(args) == 1:
 		return p.cast(args[0], pgsql.Date, at)
 	case name == "date_trunc" && len(args) == 2:
-		return strict(name, pgsql.Timestamp, at, p.truncate, p.coerce(args[0], pgsql.Text), p.coerce(args[1], pgsql.Timestamp))
+		return strict(name, pgsql.Timestamp, at, p.truncate(args[1]), p.coerce(args[0], pgsql.Text), p.coerce(args[1], pgsql.Timestamp))
 	case name == "now" || name == "date" || name == "date_trunc":
 		fail(pgsql.UndefinedFunction, at, "%s() does not take %d arguments", name, len(args))
 	case name == "timezone":

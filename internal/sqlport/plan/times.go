@@ -56,9 +56,17 @@ func agreesWithSQL(c calendar.Calendar, grain calendar.Grain) bool {
 	return c.Retail == calendar.Retail{} && (c.YearStart-time.January)%months == 0
 }
 
-// truncate goes by the project's calendar, so that a week here is the week of its reports.
-func (p *planner) truncate(v []any) any {
-	unit, moment, c := strings.ToLower(v[0].(string)), v[1].(time.Time), p.view.Project.Calendar
+// truncate goes by the project's calendar, so that a week here is the week of its reports. Tools shift a
+// column to make weeks and years of their own from SQL's, which must not be shifted a second time.
+func (p *planner) truncate(of *expr) func([]any) any {
+	c := p.view.Project.Calendar
+	if of = withoutTimeCasts(of); of.varies && (of.op == "+" || of.op == "-") {
+		c = calendar.Default
+	}
+	return func(v []any) any { return p.startOf(c, strings.ToLower(v[0].(string)), v[1].(time.Time)) }
+}
+
+func (p *planner) startOf(c calendar.Calendar, unit string, moment time.Time) time.Time {
 	if size, ok := map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}[unit]; ok {
 		return moment.Truncate(size)
 	} else if !slices.Contains(app.Grains, unit) {
