@@ -43,7 +43,7 @@ func startRemote(ctx context.Context, kind string) (*remote, error) {
 		if s.url != "" {
 			return s, nil
 		}
-		cluster, err := testservers.StartCluster(testservers.TrinoOptions{Heavy: true, Config: []string{"query.max-history=1000", "query.max-memory-per-node=4GB", "memory.heap-headroom-per-node=1.5GB"}})
+		cluster, err := testservers.StartCluster(testservers.TrinoOptions{Heavy: true, Config: []string{"query.max-history=1000"}})
 		if err == nil {
 			s.url, s.stop = cluster.Coordinator.URL, cluster.Stop
 		}

@@ -151,9 +151,11 @@ func (c *counter) count(of configs.Text, runs ...calendar.Range) error {
 	return err
 }
 
-// seemsSmall reports whether so few rows have been seen that the table may not be worth sparing.
+// seemsSmall reports whether so few rows have been seen that the table may not be worth sparing. None at
+// all say nothing of its size, and Trino reads hundreds of files before a LIMIT stops it.
 func (c *counter) seemsSmall() bool {
-	return rowsIn(c.of("").within(allDays))*10 <= int64(c.model.SampleRows)
+	rows := rowsIn(c.of("").within(allDays))
+	return rows > 0 && rows*10 <= int64(c.model.SampleRows)
 }
 
 // counted is what one statement of a census found.

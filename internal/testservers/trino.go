@@ -92,6 +92,9 @@ func launchTrino(options TrinoOptions, coordinator *Server, config ...string) (*
 		return nil, err
 	}
 	lead := cmp.Or(coordinator, &Server{URL: fmt.Sprintf("trino://test@127.0.0.1:%d/hive", port), Dir: dir})
+	if options.Heavy {
+		config = append(config, "query.max-memory-per-node=4GB", "memory.heap-headroom-per-node=1.5GB")
+	}
 	files := catalogs(lead.Dir)
 	files["etc/config.properties"] = strings.Join(append(append(config,
 		"node.environment=test", fmt.Sprint("node.id=node", port),

@@ -219,6 +219,10 @@ func TestTheDemoOnWarehouses(t *testing.T) {
 		if err := w.Move(t.Context(), must(configs.Load(dir))(t)); err != nil {
 			t.Fatal(err)
 		}
+		definitions := filepath.Join(dir, configs.FileName)
+		if err := os.WriteFile(definitions, append(must(os.ReadFile(definitions))(t), "scratch: "+w.Schema+"\n"...), 0o666); err != nil {
+			t.Fatal(err)
+		}
 		t.Run("init guesses as it does from files", func(t *testing.T) {
 			var files, tables []string
 			for _, source := range must(configs.Load(dir))(t).Sources.All() {
