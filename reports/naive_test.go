@@ -218,30 +218,40 @@ func TestCellsEqualQueriesAndNaiveSums(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, rand.New(rand.NewPCG(seed, 2)))
 			model := fixture.Model(t, w.files)
-			report, err := Build(t.Context(), model, model.Project.Reports.All()[0], &w.asOf)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if len(report.Cells) < 30 {
-				t.Fatalf("only %d cells", len(report.Cells))
-			}
-			for _, cell := range report.Cells {
-				rows, yoy := selectorOf(cell, report.Cells), cell.Compare[calendar.YoY]
-				for days, got := range map[calendar.Range]float64{cell.Range: float64(cell.Value), yoy.Range: float64(yoy.Base)} {
-					result, err := model.Query(t.Context(), metrics.Query{
-						Metrics: []configs.Text{{Value: cell.Metric}}, Where: configs.Text{Value: "channel != 'test' AND " + rows.where}, From: &days.From, To: &days.To,
-					})
-					if err != nil {
-						t.Fatal(err)
-					}
-					naive, queried := w.naive(model.Project.Calendar, cell.Metric, days, rows.keep), result.Rows[0].Numbers[0]
-					if !same(got, naive) || !same(queried, naive) {
-						t.Fatalf("%s where %s, %s: the report has %v, a query %v, and Go %v", cell.Metric, rows.where, days, got, queried, naive)
-					}
+			w.checkCells(t, model, func(metric, where string, days calendar.Range, naive float64) {
+				result, err := model.Query(t.Context(), metrics.Query{
+					Metrics: []configs.Text{{Value: metric}}, Where: configs.Text{Value: "channel != 'test' AND " + where}, From: &days.From, To: &days.To,
+				})
+				if err != nil {
+					t.Fatal(err)
 				}
-				checkBreakdowns(t, cell.Metric, yoy)
-			}
+				if queried := result.Rows[0].Numbers[0]; !same(queried, naive) {
+					t.Fatalf("%s where %s, %s: a query has %v, and Go %v", metric, where, days, queried, naive)
+				}
+			})
 		})
+	}
+}
+
+// checkCells holds the report's cells and bases to plain Go, and passes each such value on.
+func (w *world) checkCells(t *testing.T, model *metrics.Model, also func(metric, where string, days calendar.Range, naive float64)) {
+	report, err := Build(t.Context(), model, model.Project.Reports.All()[0], &w.asOf)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(report.Cells) < 30 {
+		t.Fatalf("only %d cells", len(report.Cells))
+	}
+	for _, cell := range report.Cells {
+		rows, yoy := selectorOf(cell, report.Cells), cell.Compare[calendar.YoY]
+		for days, got := range map[calendar.Range]float64{cell.Range: float64(cell.Value), yoy.Range: float64(yoy.Base)} {
+			naive := w.naive(model.Project.Calendar, cell.Metric, days, rows.keep)
+			if !same(got, naive) {
+				t.Fatalf("%s where %s, %s: the report has %v, and Go %v", cell.Metric, rows.where, days, got, naive)
+			}
+			also(cell.Metric, rows.where, days, naive)
+		}
+		checkBreakdowns(t, cell.Metric, yoy)
 	}
 }
 
