@@ -19,7 +19,7 @@ var floors = [][]string{
 	{"metrics"},
 	{"scorecard"},
 	{"reports"},
-	{"sheets", "internal/deliver", "internal/schedule", "internal/monitor", "internal/rollup", "internal/demo", "internal/scaffold", "internal/fixture"},
+	{"sheets", "internal/deliver", "internal/schedule", "internal/monitor", "internal/catalog", "internal/rollup", "internal/demo", "internal/scaffold", "internal/fixture"},
 	{"internal/app"},
 	{"internal/web", "internal/sqlport"},
 	{"internal/cli"},

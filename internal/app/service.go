@@ -10,6 +10,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/cache"
+	"github.com/noctua-metrics/noctua/internal/catalog"
 	"github.com/noctua-metrics/noctua/internal/store"
 	"github.com/noctua-metrics/noctua/metrics"
 )
@@ -19,6 +20,7 @@ type Service struct {
 	dir     string
 	options Options
 	store   *store.Store
+	catalog *catalog.Catalog
 	results *results
 	flags   flags
 	logs    exposureLogs
@@ -54,6 +56,9 @@ func NewService(ctx context.Context, dir string, options Options, limits Limits)
 	if err == nil {
 		err = s.fixServer(first)
 	}
+	if err == nil {
+		s.catalog, err = catalog.Open(s.store, options.Clock)
+	}
 	if err != nil {
 		_ = s.store.Close() // the first fault is the one to tell
 		return nil, err
@@ -64,7 +69,7 @@ func NewService(ctx context.Context, dir string, options Options, limits Limits)
 // Close ends the work that is under way, and waits for it.
 func (s *Service) Close() error {
 	s.results.close()
-	return errors.Join(s.logs.close(), s.store.Close())
+	return errors.Join(s.logs.close(), s.catalog.Close(), s.store.Close())
 }
 
 // brokenPause is how long definitions with errors are left before they are tried again.

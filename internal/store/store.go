@@ -54,8 +54,7 @@ func open(ctx context.Context, dir, path string) (*Store, error) {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=foreign_keys(on)&_txlock=immediate"}
-	if s.db, err = sql.Open("sqlite", dsn.String()); err != nil {
+	if s.db, err = s.Connections(); err != nil {
 		return nil, err
 	}
 	s.db.SetMaxOpenConns(1)
@@ -63,6 +62,12 @@ func open(ctx context.Context, dir, path string) (*Store, error) {
 		return nil, errors.Join(err, s.db.Close())
 	}
 	return s, nil
+}
+
+// Connections opens a further pool on the database, for a package that keeps tables of its own there.
+func (s *Store) Connections() (*sql.DB, error) {
+	dsn := url.URL{Scheme: "file", Path: filepath.Join(s.dir, FileName), RawQuery: "_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=foreign_keys(on)&_txlock=immediate"}
+	return sql.Open("sqlite", dsn.String())
 }
 
 func (s *Store) migrate(ctx context.Context) error {

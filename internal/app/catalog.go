@@ -1,0 +1,64 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/internal/catalog"
+	"github.com/noctua-metrics/noctua/internal/store"
+)
+
+// withCatalog opens the project's catalog for one piece of work.
+func (a *App) withCatalog(ctx context.Context, work func(*catalog.Catalog) error) error {
+	return withStore(ctx, a.model.Project.Dir, func(s *store.Store) error {
+		c, err := catalog.Open(s, a.options.Clock)
+		if err != nil {
+			return err
+		}
+		return errors.Join(catalogError(work(c)), c.Close())
+	})
+}
+
+// graph returns the catalog as the visitor may see it.
+func (v *View) graph(ctx context.Context) (*catalog.Graph, error) {
+	var access catalog.Access
+	if project := v.Project; !v.SeesEverything() {
+		access = catalog.Access{Key: v.scope, Allows: func(kind catalog.Kind, name string) bool { return defines(project, kind, name) }}
+	}
+	return v.service.catalog.For(ctx, access)
+}
+
+func defines(project *configs.Project, kind catalog.Kind, name string) (ok bool) {
+	switch kind {
+	case catalog.Source:
+		_, ok = project.Sources.Get(name)
+	case catalog.Metric:
+		_, ok = project.Metrics.Get(name)
+	case catalog.Experiment:
+		_, ok = project.Experiments.Get(name)
+	case catalog.Report:
+		_, ok = project.Reports.Get(name)
+	case catalog.Dimension:
+		for _, source := range project.Sources.All() {
+			if _, ok = source.Dimensions.Get(name); ok {
+				break
+			}
+		}
+	}
+	return ok
+}
+
+// catalogError gives an error of the catalog its code.
+func catalogError(err error) error {
+	_, isRemoval := errors.AsType[*catalog.MassRemoval](err)
+	switch {
+	case errors.Is(err, catalog.ErrNotFound):
+		return &Error{NotFound, err}
+	case errors.Is(err, catalog.ErrInvalid):
+		return &Error{Invalid, err}
+	case errors.Is(err, catalog.ErrLocked), isRemoval:
+		return &Error{Conflict, err}
+	}
+	return err
+}
