@@ -14,6 +14,8 @@ import (
 	"github.com/noctua-metrics/noctua/scorecard"
 )
 
+const experimentDays = 28
+
 func scorecardProject() string {
 	yaml, names := metricsYAML()
 	yaml = sourcesYAML + yaml + "experiments:\n"
@@ -118,7 +120,7 @@ func (b *bench) raceScorecards(ctx context.Context, dir string, experiments int,
 		}
 		processes = append(processes, perMetric)
 	}
-	err = b.race(ctx, dir, func() error { return scorecardsAgree(experiments, ours, processes[1:]) }, processes...)
+	err = b.race(ctx, dir, func() error { return scorecardsAgree(experiments, experimentDays, ours, processes[1:]) }, processes...)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +128,7 @@ func (b *bench) raceScorecards(ctx context.Context, dir string, experiments int,
 }
 
 // scorecardsAgree holds every result's sizes, means, standard error and CUPED delta against the baselines' sums.
-func scorecardsAgree(experiments int, ours *process, baselines []*process) error {
+func scorecardsAgree(experiments, historyDays int, ours *process, baselines []*process) error {
 	var document struct{ Scorecards []scorecard.Scorecard }
 	if err := json.Unmarshal(ours.output, &document); err != nil {
 		return err
@@ -142,7 +144,7 @@ func scorecardsAgree(experiments int, ours *process, baselines []*process) error
 		each := len(statements) / experiments
 		for i, s := range document.Scorecards {
 			const segments = 8 + 3 + 2
-			if len(s.Results) != len(eventMetrics)*(1+segments) || len(s.Results[0].History) != 28 {
+			if len(s.Results) != len(eventMetrics)*(1+segments) || len(s.Results[0].History) != historyDays {
 				return fmt.Errorf("%s has %d results", s.Experiment, len(s.Results))
 			}
 			rows := slices.Concat(statements[i*each : (i+1)*each]...)

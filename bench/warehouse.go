@@ -37,18 +37,26 @@ func warehouseCases() []warehouseCase {
 		for i := range count {
 			experiments = append(experiments, fmt.Sprint("exp", i))
 		}
-		cases = append(cases, warehouseCase{
-			grid.Plural(count, "experiment"), workload{name: "integer ids"}, scorecardProject(), append([]string{"scorecard"}, experiments...),
-			func(_ *remote, schema string) (queries []string) {
-				for _, experiment := range experiments {
-					for _, m := range eventMetrics {
-						queries = append(queries, metricScorecardSQL(schema, experiment, m))
-					}
+		queries := func(_ *remote, schema string) (queries []string) {
+			for _, experiment := range experiments {
+				for _, m := range eventMetrics {
+					queries = append(queries, metricScorecardSQL(schema, experiment, m))
 				}
-				return queries
-			},
-			func(ours, baseline *process) error { return scorecardsAgree(count, ours, []*process{baseline}) },
-		})
+			}
+			return queries
+		}
+		for _, history := range []struct {
+			name string
+			days int
+		}{{"with history", experimentDays}, {"no history", 0}} {
+			command := append([]string{"scorecard", fmt.Sprint("--history=", history.days > 0)}, experiments...)
+			cases = append(cases, warehouseCase{
+				grid.Plural(count, "experiment") + ", " + history.name, workload{name: "integer ids"}, scorecardProject(), command, queries,
+				func(ours, baseline *process) error {
+					return scorecardsAgree(count, history.days, ours, []*process{baseline})
+				},
+			})
+		}
 	}
 	return append(cases, warehouseCase{"report", twoYears, reportProject(), []string{"report", "own", "--as-of", "2025-11-19"}, metricReportQueries, metricReportAgrees})
 }

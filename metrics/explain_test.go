@@ -2,13 +2,14 @@ package metrics
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 )
 
-// CheckTallyEqualsSQL holds what package tally finds equal to the SQL that --explain prints for it.
+// CheckTallyEqualsSQL holds what package tally finds, and what a warehouse is asked, equal to the SQL that --explain prints.
 // It is exported for the external tests, which can set up a project.
 func CheckTallyEqualsSQL(t *testing.T, model *Model, ranges []calendar.Range, cuts [][]configs.Text) {
 	batch := model.NewBatch(t.Context())
@@ -31,14 +32,42 @@ func CheckTallyEqualsSQL(t *testing.T, model *Model, ranges []calendar.Range, cu
 	if err := inGo.tally(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if err := inSQL.fetch(t.Context(), ""); err != nil || inSQL.count != inGo.count || inGo.count < 100 {
-		t.Fatalf("%d groups in Go, %d in SQL: %v", inGo.count, inSQL.count, err)
+	if err := inSQL.fetch(t.Context(), ""); err != nil || inSQL.count < 100 {
+		t.Fatalf("%d groups in SQL: %v", inSQL.count, err)
+	}
+	checkSameGroups(t, "in Go", inGo, inSQL)
+	if !q.suitsMarks() {
+		t.Fatal("the distinct counts would take no marks")
+	}
+	apart, err := q.fetchApart(t.Context(), MaxRows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkSameGroups(t, "apart", apart, inSQL)
+
+	// A segment may arrive between two statements.
+	at := slices.IndexFunc(q.totals, func(t total) bool { return t.agg == configs.Distinct })
+	late := q.newGathering(MaxRows)
+	late.segments[1]["3"] = &groups{}
+	if err := late.countDistinct(t.Context(), q.whole().narrowed([]int{at})); err != nil {
+		t.Fatal(err)
+	}
+	for key, want := range inSQL.segments[1] {
+		if got, want := late.segments[1][key].over(q.totals, at, 0, 1), want.over(q.totals, at, 0, 1); got != want {
+			t.Errorf("late segment %q has %v, want %v", key, got, want)
+		}
+	}
+}
+
+func checkSameGroups(t *testing.T, how string, found, inSQL *gathering) {
+	if found.count != inSQL.count {
+		t.Fatalf("%d groups %s, %d in SQL", found.count, how, inSQL.count)
 	}
 	_ = inSQL.each(func(cut int, key string, bucket int, values []float64) error {
 		for i, want := range values {
-			got := inGo.segments[cut][key].over(q.totals, i, bucket, bucket+1)
+			got := found.segments[cut][key].over(found.totals, i, bucket, bucket+1)
 			if math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-9*math.Abs(want) {
-				t.Errorf("%s of %q in %s: %v in Go, %v in SQL", q.totals[i].name, key, q.ranges[bucket], got, want)
+				t.Errorf("%s of %q in %s: %v %s, %v in SQL", found.totals[i].name, key, found.ranges[bucket], got, how, want)
 			}
 		}
 		return nil

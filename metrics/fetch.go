@@ -61,8 +61,11 @@ func (q *sourceQuery) settleSums(ctx context.Context, found *gathering) error {
 
 func (q *sourceQuery) fetchRaw(ctx context.Context, maxGroups int) (*gathering, error) {
 	found := q.newGathering(maxGroups)
-	if q.byRange && !q.isSliced && q.rows.model.Engine.IsEmbedded() {
-		return found, found.tally(ctx)
+	if q.byRange && !q.merges() {
+		if q.rows.model.Engine.IsEmbedded() {
+			return found, found.tally(ctx)
+		}
+		return q.fetchApart(ctx, maxGroups)
 	}
 	err := found.fetch(ctx, "")
 	if errors.Is(err, engine.ErrMemory) && !q.isSliced && q.merges() && (q.daily || q.source.Time.IsSet()) {

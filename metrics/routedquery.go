@@ -24,6 +24,15 @@ type share struct {
 	reasons          []string
 }
 
+// whole returns a share with all the cuts, to be narrowed to some totals.
+func (q *sourceQuery) whole() share {
+	s := share{sourceQuery: q}
+	for at := range q.cuts {
+		s.cutsAt = append(s.cutsAt, at)
+	}
+	return s
+}
+
 func (s share) narrowed(totalsAt []int) share {
 	part := *s.sourceQuery
 	part.totals = nil
@@ -61,10 +70,7 @@ func (q *sourceQuery) routeCuts() (shares []share) {
 // divide returns the queries that read rollups, and then one for any totals that those lack. With no rollup
 // to read, it says why instead.
 func (q *sourceQuery) divide() (shares []share, reasons []string) {
-	whole := share{sourceQuery: q}
-	for at := range q.cuts {
-		whole.cutsAt = append(whole.cutsAt, at)
-	}
+	whole := q.whole()
 	best, reasons := q.chooseRoute()
 	if best != nil {
 		shares = []share{{q, nil, whole.cutsAt, best, reasons}}
@@ -185,27 +191,32 @@ func (q *sourceQuery) fetchAll(ctx context.Context, maxGroups int) (*gathering, 
 }
 
 func (q *sourceQuery) fetchShares(ctx context.Context, shares []share, maxGroups int) (*gathering, error) {
-	found, values := q.newGathering(maxGroups), make([]float64, len(q.totals))
+	found := q.newGathering(maxGroups)
 	found.rollup = shares[0].route.rollup.Name
 	for _, s := range shares {
 		part, err := s.fetchRaw(ctx, maxGroups)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = found.take(s, part)
 		}
-		err = part.each(func(cut int, key string, bucket int, own []float64) error {
-			for i := range values {
-				values[i] = math.NaN()
-			}
-			for i, index := range s.totalsAt {
-				values[index] = own[i]
-			}
-			return found.add(s.cutsAt[cut], key, bucket, values)
-		})
 		if err != nil {
 			return nil, err
 		}
 	}
 	return found, nil
+}
+
+// take adds what a share of the query found.
+func (g *gathering) take(s share, part *gathering) error {
+	values := make([]float64, len(g.totals))
+	return part.each(func(cut int, key string, bucket int, own []float64) error {
+		for i := range values {
+			values[i] = math.NaN()
+		}
+		for i, index := range s.totalsAt {
+			values[index] = own[i]
+		}
+		return g.add(s.cutsAt[cut], key, bucket, values)
+	})
 }
 
 // explain returns the statements that the query is read with.

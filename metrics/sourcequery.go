@@ -228,19 +228,9 @@ func (q *sourceQuery) print(further string) string {
 			items = append(items, fmt.Sprintf("%s AS v%d", value, i))
 		}
 	}
-	with := "WITH source_rows AS (\n  SELECT " + strings.Join(items, ",\n    ") + "\n  FROM " + q.from
-	if where = And(where, further); where != "" {
-		with += "\n  WHERE " + where
-	}
-	with += "\n)"
-
-	bucket, from := "slice", "source_rows"
-	switch {
-	case q.byRange:
-		bucket, from = "period", from+" JOIN periods USING (slice)"
-		with += ", periods AS (" + q.timeline.periodsSQL(q.rows.dialect(), q.ranges) + ")"
-	case len(q.cuts) > 1 && q.merges():
-		// Crossing the cuts first takes each row into one group, and not into one for every cut.
+	with, bucket, from := "WITH "+q.sourceRows(items, And(where, further)), "slice", "source_rows"
+	if q.merges() && (len(q.cuts) > 1 || q.byRange) {
+		// Crossing the cuts first takes each row into one group, and not into one for every cut and range.
 		parts := slices.Concat([]string{"slice"}, dimensions)
 		for i, t := range q.totals {
 			parts = append(parts, fmt.Sprintf("%s AS v%d", aggregates[i], i))
@@ -250,7 +240,19 @@ func (q *sourceQuery) print(further string) string {
 		}
 		with, from = with+", parts AS (SELECT "+strings.Join(parts, ", ")+" FROM source_rows GROUP BY "+positions(1+len(dimensions))+")", "parts"
 	}
+	if q.byRange {
+		bucket, from = "period", from+" JOIN periods USING (slice)"
+		with += ", periods AS (" + q.timeline.periodsSQL(q.rows.dialect(), q.ranges) + ")"
+	}
 	return with + q.printGrouping(bucket, dimensions, aggregates, from)
+}
+
+// sourceRows returns the table of a WITH clause that reads the source.
+func (q *sourceQuery) sourceRows(items []string, where string) string {
+	if where != "" {
+		where = "\n  WHERE " + where
+	}
+	return "source_rows AS (\n  SELECT " + strings.Join(items, ",\n    ") + "\n  FROM " + q.from + where + "\n)"
 }
 
 func (q *sourceQuery) printGrouping(bucket string, dimensions, aggregates []string, from string) string {

@@ -23,6 +23,7 @@ metrics:
   lowest: {source: events, agg: min, of: amount, where: amount > 3}
   highest: {source: events, agg: max, of: amount}
   users: {source: events, agg: distinct, of: user}
+  buyers: {source: events, agg: distinct, of: user, where: kind = 'a'}
   pages: {source: events, agg: distinct, of: page, where: amount < 50}
   p99: {source: events, agg: percentile, of: amount, percentile: 99}
   median: {source: events, agg: percentile, of: shop, percentile: 50, where: kind != 'a'}
@@ -39,4 +40,23 @@ FROM range(300000) AS r(i)
 	metrics.CheckTallyEqualsSQL(t, model,
 		[]calendar.Range{{From: first, To: first + 40}, {From: first + 30, To: first + 50}, {From: first + 35, To: first + 35}, {From: first + 70, To: first + 89}},
 		[][]configs.Text{nil, {shop}, {kind, shop}, {{Value: "size"}, {Value: "region"}}, {{Value: "length"}, kind}})
+}
+
+// So many windows take several words of marks for one segment.
+func TestMarksOfManyWindows(t *testing.T) {
+	model := fixture.Model(t, `-- noctua.yaml --
+sources:
+  events: {file: events.parquet, time: day, subjects: {user: user}, dimensions: [shop, item]}
+metrics:
+  users: {source: events, agg: distinct, of: user}
+  pickers: {source: events, agg: distinct, of: user, where: shop > 2}
+-- events.parquet.sql --
+SELECT DATE '2026-01-01' + CAST(hash(i) % 140 AS INTEGER) AS day, CAST(hash(i, 1) % 900 AS BIGINT) AS "user", CAST(hash(i + 2) % 4 AS INTEGER) AS shop,
+  'it''s ' || hash(i + 3) % 70 AS item FROM range(9000) AS r(i)
+`)
+	var windows []calendar.Range
+	for day := calendar.NewDate(2026, 1, 1); len(windows) < 131; day++ {
+		windows = append(windows, calendar.Range{From: day, To: day + 6})
+	}
+	metrics.CheckTallyEqualsSQL(t, model, windows, [][]configs.Text{nil, {{Value: "shop"}}, {{Value: "item"}}})
 }

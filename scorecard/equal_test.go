@@ -38,7 +38,7 @@ func newRandomCase(seed uint64) randomCase {
 	if seed < 4 {
 		subjects = 20_000 // enough for several threads and units
 	}
-	c := randomCase{seed, randomProject(random, subjects, seed), Options{SinceExposure: seed%5 == 1}}
+	c := randomCase{seed, randomProject(random, subjects, seed), Options{SinceExposure: seed%5 == 1, NoHistory: seed%7 > 4}}
 	if random.IntN(3) == 0 {
 		c.options.AsOf = new(calendar.NewDate(2026, 3, 7+random.IntN(8)))
 	}
@@ -103,7 +103,26 @@ func compareForms(t *testing.T, embedded *metrics.Model, inKernel *plan.Plan, ot
 			joins[inKernel.Experiments[i].EventFeeds()[j]] = want.Joins[feed]
 		}
 		want.Joins = joins
+		if e := inSQL.Experiments[i]; e.SizesOnly {
+			keepSizes(e, got[i])
+		}
 		compareResults(t, inKernel.Experiments[i].Name, got[i], want)
+	}
+}
+
+// keepSizes drops all of a history but its numbers of subjects.
+func keepSizes(e *plan.Experiment, r *plan.Result) {
+	for _, sample := range r.History {
+		for _, arms := range sample {
+			for i := range arms {
+				arms[i] = e.Shape.Zeros(arms[i].N)
+			}
+		}
+	}
+	for _, percentile := range r.Percentiles {
+		for _, rankings := range percentile.History {
+			clear(rankings)
+		}
 	}
 }
 

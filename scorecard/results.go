@@ -147,7 +147,7 @@ func (a *analysis) addHistory(overall []Result) {
 			overall[i].Notes = append(overall[i].Notes, why)
 		}
 	}
-	for days, date := a.days(), a.days().From; a.main.History && date <= days.To; date++ {
+	for days, date := a.days(), a.days().From; a.main.History && !a.NoHistory && date <= days.To; date++ {
 		for i, c := range a.contrasts(func(m *measure) cell { return m.onDay(int(date - days.From)) }, date) {
 			if date >= from[i] {
 				overall[i].History = append(overall[i].History, Day{date, c.comparison(), c.nullNotes()})

@@ -162,6 +162,8 @@ type Options struct {
 	AsOf *calendar.Date
 	// SinceExposure adds each metric's effect by days since exposure.
 	SinceExposure bool
+	// NoHistory leaves out the results of earlier days, which on a warehouse are half of the work.
+	NoHistory bool
 }
 
 // Run returns the experiments' scorecards, from one read of each source. An experiment that cannot be

@@ -145,7 +145,7 @@ func (a *analysis) planTracks() error {
 		a.notes = append(a.notes, fmt.Sprintf("There is no day-by-day history beyond %d days; set `start` and `end` to get one.", maxHistoryDays))
 	}
 	for _, t := range a.tracks {
-		t.History = history && !t.curve
+		t.History, t.SizesOnly = history && !t.curve, a.NoHistory
 	}
 	return nil
 }

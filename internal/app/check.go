@@ -75,7 +75,7 @@ func (c *Checkup) warn(warnings ...string) {
 // health check is a finding about the experiment, and no fault in the project.
 func (a *App) checkExperiments(ctx context.Context, c *Checkup) error {
 	experiments := a.model.Project.Experiments.All()
-	scorecards, err := scorecard.Run(ctx, a.model, experiments, scorecard.Options{})
+	scorecards, err := scorecard.Run(ctx, a.model, experiments, scorecard.Options{NoHistory: true})
 	for _, s := range scorecards {
 		for _, check := range s.Checks {
 			if check.Status != scorecard.Pass {

@@ -146,7 +146,7 @@ func (v *View) Experiments(ctx context.Context) (Computed[[]ExperimentSummary], 
 	}
 	return compute(ctx, v, analysisWork, "experiments", nil, func(ctx context.Context, a *App) ([]ExperimentSummary, error) {
 		var summaries []ExperimentSummary
-		for i, outcome := range scorecard.RunEach(ctx, a.model.Sparing(), experiments, scorecard.Options{}) {
+		for i, outcome := range scorecard.RunEach(ctx, a.model.Sparing(), experiments, scorecard.Options{NoHistory: true}) {
 			if engine.IsOutage(outcome.Err) {
 				return nil, outcome.Err
 			}
@@ -167,7 +167,6 @@ func keepOverall(s *scorecard.Scorecard) {
 	var overall []scorecard.Result
 	for _, r := range s.Results {
 		if r.Dimension == nil {
-			r.History = nil
 			overall = append(overall, r)
 		}
 	}

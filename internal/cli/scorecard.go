@@ -35,7 +35,7 @@ func (in *invocation) scorecardCommand() *cobra.Command {
 	r := &scorecardRequest{output: in.addOutputFlags(flags), deliverFlags: addDeliverFlags(flags)}
 	flags.Var(&r.asOf, "as-of", "show the results as they stood at the end of this day")
 	flags.BoolVar(&r.explain, "explain", false, "print the plan as one SQL statement instead")
-	flags.BoolVar(&r.history, "history", false, "add each metric's results day by day")
+	flags.BoolVar(&r.history, "history", false, "add each metric's results day by day; JSON has them unless this is false")
 	flags.BoolVar(&r.sinceExposure, "since-exposure", false, "add each metric's effect by days since exposure")
 	flags.BoolVar(&r.bayesian, "bayes", false, "add the chance to win and the expected loss")
 
@@ -68,6 +68,9 @@ func (in *invocation) scorecardCommand() *cobra.Command {
 		})
 		if err != nil {
 			return err
+		}
+		if !flags.Changed("history") {
+			r.history = r.chosenFormat() == "json"
 		}
 		return in.withApp(command.Context(), func(a *app.App) error { return r.run(command.Context(), a, names) })
 	}
@@ -102,6 +105,7 @@ func (r *scorecardRequest) run(ctx context.Context, a *app.App, names []string) 
 		}
 		return r.writeSQL(ctx, sql+";\n")
 	}
+	options.NoHistory = !r.history
 	var scorecards []*scorecard.Scorecard
 	var err error
 	if r.deliver {

@@ -11,6 +11,8 @@ type Form string
 // Of fills the form in.
 func (f Form) Of(args ...any) string { return fmt.Sprintf(string(f), args...) }
 
+const nothing Form = "%.0[1]s"
+
 // Dialect is one engine's SQL. The comments name each form's arguments in order.
 type Dialect struct {
 	Name string
@@ -74,6 +76,10 @@ type Dialect struct {
 
 	// Percentile (value, share) is exact and interpolates. RoughPercentile and RoughDistinct may be quicker.
 	Percentile, RoughPercentile, RoughDistinct Form
+	// BitOr is the aggregate of BIGINTs that sets each bit that any has set.
+	BitOr Form
+	// OneStep (a column that is never negative) may follow a GROUP BY that leaves most of its rows, where a first, partial step would only copy them.
+	OneStep Form
 	// Evaluate is an aggregate that works its argument out on every row.
 	Evaluate Form
 	// Fail (quoted message, type, a column) stops the query at the first row that evaluates it.

@@ -48,6 +48,8 @@ var DuckDB = &Dialect{
 	Percentile:      "quantile_cont(%[1]s, CAST(%[2]s AS DOUBLE))",
 	RoughPercentile: "approx_quantile(%[1]s, %[2]s)",
 	RoughDistinct:   "approx_count_distinct(%[1]s)",
+	BitOr:           "bit_or(%[1]s)",
+	OneStep:         nothing,
 	Evaluate:        "bit_xor(hash(%[1]s))",
 	Fail:            "error(%[1]s)",
 	Series:          "unnest(generate_series(%[1]s, %[2]s))",

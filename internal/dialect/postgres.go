@@ -61,6 +61,8 @@ var PostgreSQL = &Dialect{
 	Percentile:      "percentile_cont(%[2]s) WITHIN GROUP (ORDER BY %[1]s)",
 	RoughPercentile: "percentile_cont(%[2]s) WITHIN GROUP (ORDER BY %[1]s)",
 	RoughDistinct:   "count(DISTINCT %[1]s)",
+	BitOr:           "bit_or(%[1]s)",
+	OneStep:         nothing,
 	Evaluate:        "count(%[1]s)",
 	// No function raises an error, but a failed cast quotes its text. The column keeps it from being tried while planning.
 	Fail:    "CAST(%[1]s || left(CAST(%[3]s AS VARCHAR), 0) AS %[2]s)",

@@ -59,6 +59,8 @@ type Experiment struct {
 	// Earliest is the first day of any pre-period. Complete is the last by whose end a window can have closed.
 	Earliest, Complete calendar.Date
 	History            bool
+	// SizesOnly says that of the history only the numbers of subjects will be read, which spares a warehouse the rest.
+	SizesOnly bool
 
 	Columns     []Column
 	Shape       *stats.Shape
@@ -72,6 +74,8 @@ type Experiment struct {
 func (e *Experiment) Span() calendar.Range {
 	return calendar.Range{From: e.Days.From, To: max(e.Days.To, e.Complete)}
 }
+
+func (e *Experiment) hasDailyTotals() bool { return e.History && !e.SizesOnly }
 
 // Waits reports whether a subject counts only once its windows have closed. Then every input has a
 // window that closes.

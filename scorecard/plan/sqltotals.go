@@ -11,7 +11,7 @@ import (
 // isRestatedDaily reports whether a subject's totals can change on a day on which it has no event.
 func (e *Experiment) isRestatedDaily() bool {
 	return slices.ContainsFunc(e.Columns, func(c Column) bool {
-		return c.Cap.Share > 0 || e.History && (c.expires() || c.Balance.Reading == Average && c.isOpen())
+		return c.Cap.Share > 0 || e.hasDailyTotals() && (c.expires() || c.Balance.Reading == Average && c.isOpen())
 	})
 }
 
@@ -62,7 +62,11 @@ func (p *pipeline) daily(taken table, subject []string, counters []item) table {
 		value := "s." + in.as("v")
 		counted = append(counted, value+" IS NOT NULL")
 		if in.Op != Distinct {
-			totals = append(totals, item{in.as("day"), cast(totalFunctions[in.Op]+"("+value+")", sqlDouble)})
+			function := totalFunctions[in.Op]
+			if in.Op == Count {
+				function = "count"
+			}
+			totals = append(totals, item{in.as("day"), cast(function+"("+value+")", sqlDouble)})
 			continue
 		}
 		among := p.subjectKeys() + ", " + value
@@ -79,7 +83,7 @@ func (p *pipeline) daily(taken table, subject []string, counters []item) table {
 	if p.cutsEvents() {
 		from += "\n  WHERE s.segment IS NOT NULL AND (" + strings.Join(counted, " OR ") + ")"
 	}
-	t := p.table("daily", "one row for each subject and day with events", slices.Concat(keys, totals), from+groupedBy(keys))
+	t := p.table("daily", "one row for each subject and day with events", slices.Concat(keys, totals), from+groupedBy(keys)+p.plan.Dialect.OneStep.Of("s.blanks"))
 	return p.extend(t, "novel", "with the first day of each distinct value", firsts, "")
 }
 
@@ -100,8 +104,23 @@ func (p *pipeline) subjectKeys() string {
 	return "s.id, s.experiment"
 }
 
+// hasOneRowEach reports whether the daily table already has a subject's totals whole.
+func (p *pipeline) hasOneRowEach() bool {
+	return !slices.ContainsFunc(p.experiments, (*Experiment).hasDailyTotals) && !slices.ContainsFunc(p.inputs, func(in *input) bool { return in.Op == Distinct })
+}
+
 // running turns each day's totals into those so far. Of a day's several rows, all but the last hold on no day.
 func (p *pipeline) running(daily table, subject []string, counters []item) table {
+	if p.hasOneRowEach() {
+		items := append(kept(append(slices.Clone(subject), "day")...), item{"until", p.lastDay() + " + 1"})
+		for _, in := range p.inputs {
+			items = append(items, item{in.as("total"), "coalesce(s." + in.as("day") + ", 0)"})
+		}
+		for _, counter := range counters {
+			items = append(items, kept(counter.name)...)
+		}
+		return p.table("totals", "each subject's totals, as of the last day", items, daily.name+" AS s")
+	}
 	items := append(kept(append(slices.Clone(subject), "day")...), item{"until", "coalesce(lead(s.day) OVER subject, " + p.lastDay() + " + 1)"})
 	order := "s.day"
 	for _, in := range p.inputs {
@@ -154,7 +173,7 @@ func (p *pipeline) readings(totals table) table {
 	if p.experiments[0].isRestatedDaily() {
 		var days []calendar.Date
 		for _, e := range p.experiments {
-			for day := e.Span().To; day == e.Span().To || e.History && day >= e.Days.From; day-- {
+			for day := e.Span().To; day == e.Span().To || e.hasDailyTotals() && day >= e.Days.From; day-- {
 				days = append(days, day)
 			}
 		}
