@@ -28,14 +28,16 @@ func CheckTallyEqualsSQL(t *testing.T, model *Model, ranges []calendar.Range, cu
 	if err := q.prepare(); err != nil || !q.byRange || len(batch.queries) > 1 {
 		t.Fatalf("%d queries, by range %v: %v", len(batch.queries), q.byRange, err)
 	}
-	inGo, inSQL := q.newGathering(MaxRows), q.newGathering(MaxRows)
-	if err := inGo.tally(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	inSQL := q.newGathering(MaxRows)
 	if err := inSQL.fetch(t.Context(), ""); err != nil || inSQL.count < 100 {
 		t.Fatalf("%d groups in SQL: %v", inSQL.count, err)
 	}
-	checkSameGroups(t, "in Go", inGo, inSQL)
+	if inGo := q.newGathering(MaxRows); model.Engine.IsEmbedded() {
+		if err := inGo.tally(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		checkSameGroups(t, "in Go", inGo, inSQL)
+	}
 	if !q.suitsMarks() {
 		t.Fatal("the distinct counts would take no marks")
 	}

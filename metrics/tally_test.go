@@ -42,9 +42,9 @@ FROM range(300000) AS r(i)
 		[][]configs.Text{nil, {shop}, {kind, shop}, {{Value: "size"}, {Value: "region"}}, {{Value: "length"}, kind}})
 }
 
-// So many windows take several words of marks for one segment.
-func TestMarksOfManyWindows(t *testing.T) {
-	model := fixture.Model(t, `-- noctua.yaml --
+func TestMarksOfManyWindows(t *testing.T) { checkWindows(t, fixture.Model(t, windowsProject), 131) }
+
+const windowsProject = `-- noctua.yaml --
 sources:
   events: {file: events.parquet, time: day, subjects: {user: user}, dimensions: [shop, item]}
 metrics:
@@ -53,9 +53,12 @@ metrics:
 -- events.parquet.sql --
 SELECT DATE '2026-01-01' + CAST(hash(i) % 140 AS INTEGER) AS day, CAST(hash(i, 1) % 900 AS BIGINT) AS "user", CAST(hash(i + 2) % 4 AS INTEGER) AS shop,
   'it''s ' || hash(i + 3) % 70 AS item FROM range(9000) AS r(i)
-`)
+`
+
+// Over 60 windows take several words of marks for one segment, and a few share one with other segments.
+func checkWindows(t *testing.T, model *metrics.Model, count int) {
 	var windows []calendar.Range
-	for day := calendar.NewDate(2026, 1, 1); len(windows) < 131; day++ {
+	for day := calendar.NewDate(2026, 1, 1); len(windows) < count; day++ {
 		windows = append(windows, calendar.Range{From: day, To: day + 6})
 	}
 	metrics.CheckTallyEqualsSQL(t, model, windows, [][]configs.Text{nil, {{Value: "shop"}}, {{Value: "item"}}})
