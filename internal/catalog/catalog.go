@@ -9,6 +9,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/noctua-metrics/noctua/internal/store"
@@ -38,31 +40,42 @@ type Catalog struct {
 	db    *sql.DB
 	store *store.Store
 	clock func() time.Time
+
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
+
+	mutex     sync.Mutex
+	index     *index
+	building  *building
+	hasFailed atomic.Bool
 }
 
 // Open is cheap: the index is built by the first call of For. The store must stay open.
 func Open(s *store.Store, clock func() time.Time) (*Catalog, error) {
 	db, err := s.Connections()
-	return &Catalog{db: db, store: s, clock: clock}, err
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxIdleConns(4)
+	c := &Catalog{db: db, store: s, clock: clock}
+	c.life, c.end = context.WithCancel(context.Background())
+	return c, nil
 }
 
-// Close frees the catalog's connections.
-func (c *Catalog) Close() error { return c.db.Close() }
-
-// Access says what a visitor may not see. The zero value hides nothing.
-//
-// Hidden are the definitions that Allows refuses, the tables that such a source reads, the nodes in Hidden, all that
-// is downstream of any of those, and the jobs that produce them. A definition that Allows accepts always shows.
-type Access struct {
-	// Key is equal only for accesses that hide the same. What they hide is worked out once for each.
-	Key string
-	// Allows is asked about each source, metric, dimension, experiment and report of ProjectOrigin, by its ID's key.
-	Allows func(kind Kind, name string) bool
-	Hidden []ID
+// Close ends the work that is under way, and frees the catalog's connections.
+func (c *Catalog) Close() error {
+	c.end()
+	c.background.Wait()
+	return c.db.Close()
 }
 
-// Graph is the catalog as one visitor may see it, for one request. To it, a hidden node does not exist.
-type Graph struct{}
-
-// For returns the catalog as it is now, less what an access hides.
-func (c *Catalog) For(ctx context.Context, access Access) (*Graph, error) { return &Graph{}, nil }
+// For returns the catalog as it is now, less what an access hides. After a large change to a large catalog, its
+// search and edges stay as they were for the few seconds that a new index takes.
+func (c *Catalog) For(ctx context.Context, access Access) (*Graph, error) {
+	x, err := c.current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Graph{catalog: c, index: x, access: access}, nil
+}

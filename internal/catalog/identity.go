@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -55,8 +54,6 @@ func (id ID) Holder() ID {
 	}
 	return id
 }
-
-func (id ID) isValid() bool { return slices.Contains(Kinds, id.Kind()) && id.Key() != "" }
 
 func (id ID) isPeople() bool { return id.Kind() == Person || id.Kind() == Team }
 

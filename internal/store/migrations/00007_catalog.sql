@@ -15,7 +15,8 @@ CREATE TABLE catalog_origins (
   name TEXT NOT NULL UNIQUE,
   precedence INTEGER NOT NULL,
   batch INTEGER NOT NULL, -- its last finished one
-  at INTEGER NOT NULL
+  at INTEGER NOT NULL,
+  replaced INTEGER NOT NULL -- when it last gave a whole snapshot
 ) STRICT;
 
 -- What one origin says of one node, from the batch `born` until the batch `died`.
@@ -25,8 +26,7 @@ CREATE TABLE catalog_entries (
   origin INTEGER NOT NULL,
   born INTEGER NOT NULL,
   died INTEGER,
-  changed INTEGER NOT NULL, -- when
-  pushed INTEGER NOT NULL,
+  pushed INTEGER NOT NULL, -- when
   digest INTEGER NOT NULL,
   column_count INTEGER NOT NULL,
   facts BLOB NOT NULL, -- JSON, as are columns
@@ -66,7 +66,7 @@ CREATE TABLE catalog_requests (
   person TEXT NOT NULL,
   note TEXT NOT NULL,
   at INTEGER NOT NULL,
-  position INTEGER NOT NULL, -- of the last batch before it
+  description TEXT NOT NULL, -- as it was; the request is open while it stays so
   PRIMARY KEY (node, part, person)
 ) STRICT, WITHOUT ROWID;
 
@@ -91,6 +91,7 @@ CREATE TABLE catalog_reads (
   count INTEGER NOT NULL,
   PRIMARY KEY (node, person, day, origin)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX catalog_reads_by_day ON catalog_reads (day);
 
 CREATE TABLE catalog_last_reads (
   node TEXT PRIMARY KEY,

@@ -1,0 +1,343 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Graph is the catalog as one visitor may see it, for one request. To it, a hidden node does not exist.
+type Graph struct {
+	catalog *Catalog
+	index   *index
+	access  Access
+}
+
+func notFound(id ID) error { return refuse(ErrNotFound, "the catalog has no %.200q", id) }
+
+// find returns the ID that a node goes by, if the visitor sees it.
+func (g *Graph) find(id ID) (ID, error) {
+	s := g.look()
+	defer s.done()
+	n, ok := s.find(id)
+	if !ok {
+		return "", notFound(id)
+	}
+	return s.slots[n].id, nil
+}
+
+// at calls work, unless the visitor does not see a node. For a column it stands at the table.
+func (g *Graph) at(id ID, work func(sight, number)) error {
+	s := g.look()
+	defer s.done()
+	n, ok := s.find(id.Holder())
+	if !ok {
+		return notFound(id)
+	}
+	work(s, n)
+	return nil
+}
+
+// Has reports whether a node exists for this visitor. For a column it answers for the table.
+func (g *Graph) Has(id ID) bool { return g.at(id, func(sight, number) {}) == nil }
+
+func (g *Graph) records(ctx context.Context, ids []ID, wanted detail) (map[ID]*record, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return loadRecords(ctx, g.catalog.db, g.index.aliases, ids, wanted)
+}
+
+// load returns the record of a node or of a column's table, and the column's ID if it is one.
+func (g *Graph) load(ctx context.Context, q querier, id ID) (r *record, part ID, err error) {
+	holder, err := g.find(id.Holder())
+	if err != nil {
+		return nil, "", notFound(id)
+	}
+	records, err := loadRecords(ctx, q, g.index.aliases, []ID{holder}, withColumns)
+	if err != nil {
+		return nil, "", err
+	}
+	if r = records[holder]; id.Kind() == ColumnKind {
+		part = id
+	}
+	if _, ok := r.importedPart(part); !ok || !r.isDescribed() && !holder.isPeople() {
+		return nil, "", notFound(id)
+	}
+	return r, part, nil
+}
+
+// Get returns a node, which may be a column. An alias gives its person.
+func (g *Graph) Get(ctx context.Context, id ID) (*Resource, error) {
+	r, part, err := g.load(ctx, g.catalog.db, id)
+	if err != nil {
+		return nil, err
+	}
+	imported, shown := r.imported(), r.shown()
+	s := g.look()
+	defer s.done()
+	resource := &Resource{Summary: s.summary(r, shown), Details: shown.Node, Provenance: map[Field]Provenance{}, Origins: []string{}}
+	resource.Details.Columns, resource.Details.Supplement, resource.Details.Owners = nil, false, nil
+	for _, owner := range resource.Owners {
+		resource.Details.Owners = append(resource.Details.Owners, owner.ID)
+	}
+	for _, a := range r.accounts {
+		resource.Origins = union(resource.Origins, []string{a.origin})
+	}
+	for _, field := range append(slices.Clone(editableFields), DefinitionField) {
+		if p := s.provenance(r, "", field, imported, r.originOf(field)); p != (Provenance{}) {
+			resource.Provenance[field] = p
+		}
+	}
+	origins := r.columnOrigins()
+	for i, key := range columnKeys(shown.Columns) {
+		column := ResourceColumn{ID: columnID(r.id, key), Column: shown.Columns[i]}
+		column.Provenance = s.provenance(r, column.ID, DescriptionField, imported.Columns[i].entry(), origins[key])
+		if column.ID == part {
+			summary := columnSummary(resource.Summary, part, column.Column)
+			return &Resource{
+				Summary: summary, Details: Node{ID: part, Name: column.Name, Description: column.Description, Tags: column.Tags},
+				Columns: []ResourceColumn{column}, Provenance: map[Field]Provenance{DescriptionField: column.Provenance}, Origins: resource.Origins,
+			}, nil
+		}
+		resource.Columns = append(resource.Columns, column)
+	}
+	return resource, nil
+}
+
+// originOf names the origin that a field is from, or all of them where their values add up.
+func (r *record) originOf(field Field) string {
+	var origins []string
+	for _, a := range r.accounts {
+		if len(a.value(field)) > 0 && (len(origins) == 0 || field == TagsField || field == OwnersField || field == PinsField) {
+			origins = append(origins, a.origin)
+		}
+	}
+	return strings.Join(union(origins, nil), ", ")
+}
+
+// columnOrigins gives the origin of each column's description.
+func (r *record) columnOrigins() map[string]string {
+	origins := map[string]string{}
+	for _, a := range slices.Backward(r.accounts) {
+		for i, key := range columnKeys(a.Columns) {
+			if a.Columns[i].Description != "" {
+				origins[key] = a.origin
+			}
+		}
+	}
+	return origins
+}
+
+func (s sight) provenance(r *record, part ID, field Field, imported entry, origin string) Provenance {
+	p := Provenance{Origin: origin, Locked: part == "" && r.isLocked(field)}
+	if e := r.editOf(part, field); e != nil {
+		value := imported.value(field)
+		p.Editor, p.At, p.Conflict = new(s.ref(e.editor)), moment(e.at), e.conflicts(value)
+		if field == PinsField {
+			var names []string
+			for _, id := range value {
+				if _, ok := s.find(ID(id)); ok {
+					names = append(names, s.ref(ID(id)).Name)
+				}
+			}
+			value = names
+		}
+		p.Imported = wording(field, value)
+	}
+	return p
+}
+
+func (s sight) summary(r *record, e entry) Summary {
+	platform, path, _ := r.id.place()
+	summary := Summary{
+		Ref:   Ref{Kind: r.id.Kind(), Name: e.Name, ID: r.id, Left: e.Left},
+		Label: e.Label, Platform: e.Platform, Place: strings.Join(path, "."), Excerpt: excerpt(e.Description), Tags: e.Tags,
+		Status: e.Status, Updated: e.Updated, URL: e.URL, InProject: r.isInProject(),
+		HasThumbnail: slices.ContainsFunc(r.accounts, func(a account) bool { return a.hasThumbnail }),
+	}
+	if casings[platform] == namesFiles {
+		summary.Place = strings.Join(path, "/")
+	}
+	for _, owner := range e.Owners {
+		summary.Owners = append(summary.Owners, s.ref(owner))
+	}
+	summary.Owners = union(summary.Owners, nil)
+	if n, ok := s.find(r.id); ok {
+		summary.Readers, summary.LastRead = int(s.marks[n].readers), s.slots[n].lastRead.time()
+	}
+	return summary
+}
+
+// columnSummary gives a column its table's owners, standing and use.
+func columnSummary(table Summary, id ID, column Column) Summary {
+	s := table
+	s.Ref, s.Place = Ref{Kind: ColumnKind, Name: column.Name, ID: id}, strings.TrimPrefix(table.Place+"."+table.Name, ".")
+	s.Label, s.Excerpt, s.Tags, s.HasThumbnail, s.InProject = "", excerpt(column.Description), column.Tags, false, false
+	return s
+}
+
+const excerptLength = 200
+
+func excerpt(description string) string {
+	paragraph, _, _ := strings.Cut(strings.ReplaceAll(description[:min(len(description), 8*excerptLength)], "\r", ""), "\n\n")
+	line := []rune(strings.Join(strings.Fields(paragraph), " "))
+	if len(line) <= excerptLength {
+		return string(line)
+	}
+	cut := string(line[:excerptLength])
+	if space := strings.LastIndexByte(cut, ' '); space > excerptLength/2 {
+		cut = cut[:space]
+	}
+	return cut + "…"
+}
+
+// Summaries returns those of some nodes that exist, in order.
+func (g *Graph) Summaries(ctx context.Context, ids ...ID) ([]Summary, error) {
+	summaries, err := g.summaries(ctx, ids)
+	return slices.DeleteFunc(summaries, func(s Summary) bool { return s.ID == "" }), err
+}
+
+// summaries has one for each ID, which is blank for a node that the visitor does not see.
+func (g *Graph) summaries(ctx context.Context, ids []ID) ([]Summary, error) {
+	holders, wanted := make([]ID, len(ids)), withoutColumns
+	for i, id := range ids {
+		if holders[i] = g.index.aliases.resolve(id.Holder()); id.Kind() == ColumnKind {
+			wanted = withColumns
+		}
+	}
+	records, err := g.records(ctx, holders, wanted)
+	if err != nil {
+		return nil, err
+	}
+	s := g.look()
+	defer s.done()
+	summaries := make([]Summary, len(ids))
+	for i, id := range ids {
+		if _, ok := s.find(holders[i]); !ok {
+			continue
+		}
+		r := records[holders[i]]
+		e := r.shown()
+		if id.Kind() != ColumnKind {
+			summaries[i] = s.summary(r, e)
+		} else if at := slices.IndexFunc(columnKeys(e.Columns), func(key string) bool { return columnID(r.id, key) == id }); at >= 0 {
+			summaries[i] = columnSummary(s.summary(r, e), id, e.Columns[at])
+		}
+	}
+	return summaries, nil
+}
+
+// Named returns the nodes of a kind that have a name, whatever its case, the best first. A table's name may be
+// qualified, and a column's must be, by its table's.
+func (g *Graph) Named(ctx context.Context, kind Kind, name string) ([]Summary, error) {
+	kinds, column := []Kind{kind}, ""
+	if dot := strings.LastIndexByte(name, '.'); kind == ColumnKind && dot > 0 {
+		kinds, name, column = []Kind{Table, Source}, name[:dot], name[dot+1:]
+	}
+	s := g.look()
+	named := slices.DeleteFunc(s.named(name), func(n number) bool { return !s.seesAs(n, kinds) })
+	// What the project defines goes by its bare name everywhere else, so it comes before its namesakes.
+	slices.SortFunc(named, func(a, b number) int {
+		return cmp.Or(trueFirst(s.marks[a].inProject, s.marks[b].inProject), s.compare(a, b))
+	})
+	ids := s.ids(named[:min(len(named), MaxLimit)])
+	s.done()
+	if column != "" {
+		for i, id := range ids {
+			ids[i] = ColumnID(id, column)
+		}
+	}
+	return g.Summaries(ctx, ids...)
+}
+
+// Thumbnail returns a node's image and its media type.
+func (g *Graph) Thumbnail(ctx context.Context, id ID) (image []byte, mediaType string, err error) {
+	if id, err = g.find(id); err != nil {
+		return nil, "", err
+	}
+	among := only(g.index.aliases.spellings(id)...)
+	query := "SELECT thumbnail FROM catalog_current WHERE " + among.where + " AND thumbnail IS NOT NULL ORDER BY precedence DESC, origin_name LIMIT 1"
+	if err = g.catalog.db.QueryRowContext(ctx, query, among.args...).Scan(&image); errors.Is(err, sql.ErrNoRows) {
+		return nil, "", refuse(ErrNotFound, "%.200q has no thumbnail", id)
+	}
+	return image, http.DetectContentType(image), err
+}
+
+// Edges returns a node's edges, both ways, up to MaxLimit of each relation each way.
+func (g *Graph) Edges(id ID) []Edge {
+	edges := []Edge{}
+	_ = g.at(id, func(s sight, n number) { // a node that does not exist has none
+		for _, direction := range []Direction{Out, In} {
+			for _, relation := range relations {
+				others, _ := s.neighbours(n, relation, direction, Page{Limit: MaxLimit}, nil)
+				for _, other := range others {
+					edge := Edge{s.slots[n].id, relation, s.slots[other].id}
+					if direction == In {
+						edge.From, edge.To = edge.To, edge.From
+					}
+					edges = append(edges, edge)
+				}
+			}
+		}
+	})
+	return edges
+}
+
+// Neighbours lists the nodes one edge away, of some kinds or of any. Pins come in their order, and others the best first.
+func (g *Graph) Neighbours(ctx context.Context, id ID, relation Relation, direction Direction, page Page, kinds ...Kind) (List, error) {
+	if !slices.Contains(relations, relation) {
+		return List{}, refuse(ErrInvalid, "unknown relation %.80q", relation)
+	}
+	return g.listAt(ctx, id, func(s sight, n number) ([]number, int) { return s.neighbours(n, relation, direction, page, kinds) })
+}
+
+func (s sight) neighbours(n number, relation Relation, direction Direction, page Page, kinds []Kind) (some []number, total int) {
+	arcs, wanted := s.slots[n].out, positionIn(relations, relation)
+	if direction == In {
+		arcs = s.slots[n].in
+	}
+	for _, a := range arcs {
+		if a.relation == wanted && s.seesAs(a.other, kinds) {
+			some = append(some, a.other)
+		}
+	}
+	if relation == Pins && direction == Out {
+		return pageOf(some, page), len(some)
+	}
+	return best(slices.Values(some), page, s.compare)
+}
+
+func (g *Graph) listAt(ctx context.Context, id ID, pick func(sight, number) (some []number, total int)) (list List, err error) {
+	var ids []ID
+	err = g.at(id, func(s sight, n number) {
+		var some []number
+		some, list.Total = pick(s, n)
+		ids = s.ids(some)
+	})
+	if err == nil {
+		list.Nodes, err = g.Summaries(ctx, ids...)
+	}
+	return list, err
+}
+
+// compare puts the better of two nodes first, where they match a search equally well.
+func (x *index) compare(a, b number) int {
+	switch m, n := &x.marks[a], &x.marks[b]; {
+	case m.standing != n.standing:
+		return cmp.Compare(n.standing, m.standing)
+	case m.readers != n.readers:
+		return cmp.Compare(n.readers, m.readers)
+	case m.rank != n.rank:
+		return cmp.Compare(n.rank, m.rank)
+	case m.kind != n.kind:
+		return cmp.Compare(m.kind, n.kind)
+	case m.nameWords != n.nameWords:
+		return cmp.Compare(m.nameWords, n.nameWords)
+	}
+	return cmp.Compare(x.slots[a].id, x.slots[b].id)
+}

@@ -1,0 +1,273 @@
+package catalog
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+)
+
+// A wildcard of fewer than shortPattern letters matches only names. A plain word of longWord letters or more also
+// matches the start of a word in a name.
+const (
+	shortPattern = 3
+	longWord     = 4
+)
+
+// choice is the terms that can stand for one word.
+type choice struct {
+	terms []term // in order
+	// starts are the terms that it only begins, which count in names alone.
+	starts    []term
+	namesOnly bool
+}
+
+// matcher is a word, as a choice for all of it or one for each of its parts.
+type matcher struct {
+	whole choice
+	parts []choice
+}
+
+func (l *lexicon) where(fits func(spelling string) bool) (terms []term) {
+	for t, spelling := range l.spellings[1:] {
+		if fits(spelling) {
+			terms = append(terms, term(t+1))
+		}
+	}
+	return terms
+}
+
+func (l *lexicon) choice(text string, isLiteral, isOpen bool) (c choice) {
+	text = text[:min(len(text), maxWord)]
+	isStart := func(spelling string) bool { return strings.HasPrefix(spelling, text) }
+	spellings := forms(text)
+	switch {
+	case isOpen:
+		return choice{terms: l.where(isStart), namesOnly: len(text) < shortPattern}
+	case isLiteral:
+		spellings = spellings[:1]
+	case len(text) >= longWord:
+		c.starts = l.where(isStart)
+	}
+	for _, spelling := range spellings {
+		if t := l.find(spelling); t != 0 {
+			c.terms = append(c.terms, t)
+		}
+	}
+	slices.Sort(c.terms)
+	return c
+}
+
+func (l *lexicon) matcher(w word) (m matcher) {
+	switch {
+	case w.others != nil:
+		m.whole.terms = w.others
+	case w.pattern != nil:
+		m.whole = choice{terms: l.where(func(spelling string) bool { return fits(w.pattern, spelling) }), namesOnly: len(strings.Join(w.pattern, "")) < shortPattern}
+	default:
+		m.whole = l.choice(w.joined(), w.isLiteral, w.isOpen)
+		for i, part := range w.parts {
+			if len(w.parts) > 1 {
+				m.parts = append(m.parts, l.choice(part, w.isLiteral, w.isOpen && i == len(w.parts)-1))
+			}
+		}
+	}
+	return m
+}
+
+func (l *lexicon) raiseChoice(levels []level, c choice) {
+	for _, t := range c.terms {
+		if l.raise(levels, l.inNames[t], inName); !c.namesOnly {
+			l.raise(levels, &l.elsewhere[t], inName)
+		}
+	}
+	for _, t := range c.starts {
+		l.raise(levels, l.inNames[t], startOfName)
+	}
+}
+
+// levels fills in how well each node matches a word.
+func (l *lexicon) levels(levels []level, m matcher) {
+	clear(levels)
+	var part []level
+	for i, c := range m.parts {
+		if i == 0 {
+			l.raiseChoice(levels, c)
+			part = make([]level, len(levels))
+			continue
+		}
+		clear(part)
+		l.raiseChoice(part, c)
+		lower(levels, part)
+	}
+	l.raiseChoice(levels, m.whole)
+}
+
+func lower(levels, to []level) {
+	for n, at := range to {
+		levels[n] = min(levels[n], at)
+	}
+}
+
+func (c choice) isIn(terms []term) bool {
+	for _, t := range terms {
+		if _, ok := slices.BinarySearch(c.terms, t); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// isIn reports whether a piece of a text has the word.
+func (m *matcher) isIn(terms []term) bool {
+	return m.whole.isIn(terms) || len(m.parts) > 0 && !slices.ContainsFunc(m.parts, func(c choice) bool { return !c.isIn(terms) })
+}
+
+// phrase returns some words as a text holds them, or "" if one is in no text.
+func (l *lexicon) phrase(words []string) string {
+	var terms []byte
+	for _, word := range words {
+		t := l.find(word)
+		if t == 0 {
+			return ""
+		}
+		terms = binary.AppendUvarint(terms, uint64(t))
+	}
+	return string(terms)
+}
+
+// piece is like phrase, for words that make up all of a piece.
+func (l *lexicon) piece(words []string) string { return "\x00" + l.phrase(words) + "\x00" }
+
+// levelOf returns the best place in which a text has a phrase.
+func (t *text) levelOf(phrase string) level {
+	for section, at := range sectionLevels {
+		if phrase != "" && holds(t.section(section), phrase) {
+			return at
+		}
+	}
+	return nowhere
+}
+
+// filter fills in which nodes pass a filter, at the highest level.
+func (s sight) filter(levels []level, f facet) {
+	clear(levels)
+	value := fold(f.value)
+	pattern := strings.Split(value, "*")
+	switch f.key {
+	case "owner":
+		for _, owner := range s.peopleCalled(value, pattern) {
+			for _, a := range s.slots[owner].in {
+				if a.relation == ownedBy {
+					levels[a.other] = inName
+				}
+			}
+		}
+	case "column":
+		s.withColumn(levels, f.value)
+	default:
+		for known, list := range s.words.facets[f.key] {
+			if fits(pattern, known) || (f.key == "platform" || f.key == "database") && known == Platform(value) {
+				s.words.raise(levels, list, inName)
+			}
+		}
+	}
+}
+
+// peopleCalled returns the one who has a name, or else all who have its words or fit its pattern.
+func (s sight) peopleCalled(name string, pattern []string) (people []number) {
+	for _, id := range []ID{PersonID(name), NewID(Team, name), ID(name)} {
+		if n, ok := s.find(id); ok && id.isPeople() {
+			return []number{n}
+		}
+	}
+	phrase := s.words.phrase(wordsOf(name))
+	for n := range s.all(Person, Team) {
+		if slot := s.slots[n]; len(pattern) == 1 && slot.text.levelOf(phrase) >= inPlace || fits(pattern, fold(slot.name)) || fits(pattern, slot.id.Key()) {
+			people = append(people, n)
+		}
+	}
+	return people
+}
+
+// withColumn finds the nodes that have a column of a name, or with a wildcard one that has its words.
+func (s sight) withColumn(levels []level, name string) {
+	var p parsed
+	if p.typed = []string{`"` + name + `"`}; strings.Contains(name, "*") {
+		p.typed[0] = name
+	}
+	p.addWords(0)
+	var matchers []matcher
+	for i, w := range p.words[:min(len(p.words), maxQueryWords)] {
+		matchers = append(matchers, s.words.matcher(w))
+		matchers[i].whole.namesOnly = false
+		if i == 0 {
+			s.words.levels(levels, matchers[i])
+			continue
+		}
+		more := make([]level, len(levels))
+		s.words.levels(more, matchers[i])
+		lower(levels, more)
+	}
+	isPattern, whole, terms := strings.Contains(name, "*"), s.words.piece(wordsOf(name)), make([]term, 0, 16)
+	for n, at := range levels {
+		if levels[n] = nowhere; at < inColumns {
+			continue
+		}
+		columns := s.slots[n].text.section(columnSection)
+		if !isPattern {
+			if holds(columns, whole) {
+				levels[n] = inName
+			}
+			continue
+		}
+		eachPiece(columns, terms, func(_ int, terms []term) {
+			if countIn(matchers, terms) == len(matchers) {
+				levels[n] = inName
+			}
+		})
+	}
+}
+
+func countIn(matchers []matcher, terms []term) (count int) {
+	for i := range matchers {
+		if matchers[i].isIn(terms) {
+			count++
+		}
+	}
+	return count
+}
+
+// named returns the nodes that go by a name, in any case: their own, a qualified one, an ID or an alias.
+func (s sight) named(name string) (found []number) {
+	name = strings.TrimSpace(name)
+	for _, id := range []ID{ID(name), PersonID(name)} {
+		if n, ok := s.find(id); ok {
+			found = append(found, n)
+		}
+	}
+	var parts []string
+	for _, part := range splitName(name) {
+		parts = append(parts, part.text)
+	}
+	key, lastKey := nameKey(name), uint32(0)
+	if len(parts) > 0 {
+		lastKey = nameKey(parts[len(parts)-1])
+	}
+	for n := range number(len(s.marks)) {
+		own := s.marks[n].nameKey
+		if own != key && own != lastKey || own == 0 || !s.sees(n) {
+			continue
+		}
+		if slot := s.slots[n]; fold(slot.name) == fold(name) || slot.endsWith(parts) {
+			found = append(found, n)
+		}
+	}
+	return union(found, nil)
+}
+
+// endsWith reports whether some names are the last of a node's platform, catalog, schema and name.
+func (s *slot) endsWith(parts []string) bool {
+	platform, path, _ := s.id.place()
+	own := slices.Concat([]string{platform}, path, []string{s.name})
+	return len(parts) > 0 && len(parts) <= len(own) && slices.EqualFunc(parts, own[len(own)-len(parts):], strings.EqualFold)
+}

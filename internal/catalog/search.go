@@ -1,0 +1,400 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// class says how a node matches a search. It is the first part of the order: the lower, the better.
+type class uint8
+
+const (
+	exactName   class = iota
+	sameWords         // order items for order_items; or the label
+	wholeName         // the name has no other word; or a wildcard fits all of it
+	allInName         // its words are in the name
+	mostInName        // but for a stop word; or some are in its schema
+	wholeColumn       // it is a column's name, or a tag
+	allInColumns
+	allInProse
+	startsWholeName
+	startsInName
+	filtered
+)
+
+var matchNames = []string{
+	exactName: "exact", sameWords: "exact", wholeName: "name", allInName: "name", mostInName: "name", wholeColumn: "columns",
+	allInColumns: "columns", allInProse: "description", startsWholeName: "name", startsInName: "name", filtered: "",
+}
+
+// hit is a node that matches, or with a position from 0 one of its columns.
+type hit struct {
+	node   number
+	column int32
+	class  class
+}
+
+const noColumn = -1
+
+// search is one pass over the index.
+type search struct {
+	sight
+	*parsed
+	matchers []matcher // of the words that a node must have
+	// found counts the nodes that have each word.
+	found []int
+	// worst and best are each node's levels over those words, and stop its worst over the others.
+	worst, best, stop []level
+	// passes is nowhere for a node that a filter drops.
+	passes []level
+}
+
+func (s sight) newSearch(p *parsed) *search {
+	size := len(s.slots)
+	all := make([]level, 5*size)
+	for i := range 3 * size {
+		all[i] = inName
+	}
+	q := &search{sight: s, parsed: p, worst: all[:size], stop: all[size : 2*size], passes: all[2*size : 3*size], best: all[3*size : 4*size]}
+	levels := all[4*size:]
+	for _, f := range p.filters {
+		s.filter(levels, f)
+		lower(q.passes, levels)
+	}
+	q.found = make([]int, len(p.words))
+	for i, w := range p.words {
+		m := s.words.matcher(w)
+		if s.words.levels(levels, m); w.isOptional {
+			lower(q.stop, levels)
+			continue
+		}
+		q.matchers = append(q.matchers, m)
+		for n, at := range levels {
+			q.worst[n], q.best[n] = min(q.worst[n], at), max(q.best[n], at)
+			if at != nowhere && s.sees(number(n)) {
+				q.found[i]++
+			}
+		}
+	}
+	if len(p.words) == 0 && !p.matchesAll() {
+		clear(q.worst)
+	}
+	for _, words := range p.phrases {
+		phrase := s.words.phrase(words)
+		for n, at := range q.worst {
+			if at != nowhere && q.passes[n] != nowhere {
+				q.worst[n] = min(at, s.slots[n].text.levelOf(phrase))
+			}
+		}
+	}
+	return q
+}
+
+func (q *search) compareHits(a, b hit) int {
+	switch {
+	case a.class != b.class:
+		return cmp.Compare(a.class, b.class)
+	case a.node != b.node:
+		return q.compare(a.node, b.node)
+	}
+	return cmp.Compare(a.column, b.column)
+}
+
+// nodes returns a page of the nodes of one kind or of any, and counts all.
+func (q *search) nodes(tab Kind, page Page) (hits []hit, counts map[Kind]int) {
+	// A name wins even where it reads as a filter or a wildcard, or has no letter.
+	exact := q.named(q.whole)
+	for _, n := range exact {
+		q.passes[n] = inName
+	}
+	if q.name != q.whole {
+		exact = append(exact, q.named(q.name)...)
+	}
+	isExact := make([]bool, len(q.slots))
+	for _, n := range exact {
+		isExact[n] = true
+	}
+	var pattern []string
+	key, words := nameKey(q.name), wordsOf(q.name)
+	if isWild := slices.ContainsFunc(q.parsed.words, func(w word) bool { return w.isOpen || w.pattern != nil }); isWild || strings.Contains(q.name, "*") {
+		if key, pattern = 0, strings.Split(strings.ToLower(q.name), "*"); len(pattern) == 1 {
+			key, pattern = nameKey(q.name), append(pattern, "")
+		}
+	}
+	piece, isLiteral := q.sight.words.piece(words), strings.Contains(q.whole, `"`)
+
+	top, perKind := newShortlist(page, q.compareHits), make([]int, len(Kinds))
+	for n := range number(len(q.marks)) {
+		m, at := &q.marks[n], q.worst[n]
+		isAlike := key != 0 && (m.nameKey == key || m.labelKey == key) && (at != nowhere || !isLiteral && q.isAlike(n, words))
+		if at == nowhere && !isAlike && !isExact[n] || q.passes[n] == nowhere || !q.seesAs(n, q.kinds) {
+			continue
+		}
+		if perKind[m.kind]++; tab != "" && Kinds[m.kind] != tab {
+			continue
+		}
+		h, hasNoMore := hit{n, noColumn, filtered}, int(m.nameWords) == len(words)
+		switch {
+		case isExact[n]:
+			h.class = exactName
+		case isAlike:
+			h.class = sameWords
+		case len(q.matchers) == 0 && pattern == nil || q.matchesAll():
+		case at == inName && q.stop[n] == inName && pattern != nil:
+			// What takes a look at the node's own text is put off until the node has a chance.
+			if h.class = wholeName; top.admits(h) && !fits(pattern, strings.ToLower(q.slots[n].name)) {
+				h.class = allInName
+			}
+		case at == inName && q.stop[n] == inName:
+			if h.class = allInName; hasNoMore {
+				h.class = wholeName
+			}
+		case at >= inPlace && q.best[n] == inName:
+			h.class = mostInName
+		case at >= inColumns:
+			if h.class = wholeColumn; top.admits(h) && !q.slots[n].text.hasColumnOrTag(piece) {
+				h.class = allInColumns
+			}
+		case at == inProse:
+			h.class = allInProse
+		case hasNoMore:
+			h.class = startsWholeName
+		default:
+			h.class = startsInName
+		}
+		if top.admits(h) {
+			top.add(h)
+		}
+	}
+	counts = map[Kind]int{}
+	for kind, count := range perKind {
+		if count > 0 {
+			counts[Kinds[kind]] = count
+		}
+	}
+	return top.page(), counts
+}
+
+// isAlike rules out a node whose name or label only has the same hash as some words.
+func (q *search) isAlike(n number, words []string) (is bool) {
+	eachPiece(q.slots[n].text.section(nameSection), nil, func(_ int, terms []term) {
+		var name strings.Builder
+		for _, t := range terms {
+			name.WriteString(q.sight.words.spellings[t])
+		}
+		is = is || len(words) > 0 && name.String() == strings.Join(words, "")
+	})
+	return is
+}
+
+func (t *text) hasColumnOrTag(piece string) bool {
+	return holds(t.terms[t.ends[columnSection-1]:t.ends[tagSection]], piece)
+}
+
+// columns returns a page of the columns whose names have all the words, and counts them.
+func (q *search) columns(page Page) (hits []hit, count int) {
+	top, words, terms := newShortlist(page, q.compareHits), len(wordsOf(q.name)), make([]term, 0, 16)
+	for n := range q.all() {
+		if q.worst[n] < inColumns || q.passes[n] == nowhere {
+			continue
+		}
+		eachPiece(q.slots[n].text.section(columnSection), terms, func(position int, terms []term) {
+			if countIn(q.matchers, terms) < len(q.matchers) {
+				return
+			}
+			h := hit{n, int32(position), allInName}
+			if len(terms) == words {
+				h.class = sameWords
+			}
+			if count++; top.admits(h) {
+				top.add(h)
+			}
+		})
+	}
+	return top.page(), count
+}
+
+// run returns a page of hits, and the counts of all by kind. Columns are found by themselves only when asked for.
+func (q *search) run(tab Kind, page Page) ([]hit, map[Kind]int) {
+	hits, counts := q.nodes(tab, page)
+	if tab != ColumnKind && !slices.Contains(q.kinds, ColumnKind) {
+		return hits, counts
+	}
+	columns, count := q.columns(page)
+	if count > 0 {
+		counts[ColumnKind] = count
+	}
+	if tab == ColumnKind || tab == "" && len(hits) == 0 && len(counts) == 1 {
+		hits = columns
+	}
+	return hits, counts
+}
+
+// correction returns the text with a typo put right in each word that no node has, or else in the rarest word. It
+// takes the spelling of the best node that this finds. With none, it returns "".
+func (q *search) correction() string {
+	var suspects []int
+	for i, w := range q.parsed.words {
+		if !w.isLiteral && !w.isOptional && w.pattern == nil && utf8.RuneCountInString(w.joined()) >= shortPattern {
+			suspects = append(suspects, i)
+		}
+	}
+	slices.SortStableFunc(suspects, func(a, b int) int { return q.found[a] - q.found[b] })
+	if known := slices.IndexFunc(suspects, func(i int) bool { return q.found[i] > 0 }); known >= 0 {
+		suspects = suspects[:max(known, 1)]
+	}
+	if len(suspects) == 0 || len(suspects) > maxTypos {
+		return ""
+	}
+	lexicon, loose := &q.sight.words, *q.parsed
+	loose.words = slices.Clone(loose.words)
+	for _, i := range suspects {
+		typed := loose.words[i].joined()
+		others := lexicon.where(func(spelling string) bool { return isOneTypo(typed, spelling) })
+		if loose.words[i].others, loose.words[i].isOpen = others, false; others == nil {
+			return ""
+		}
+	}
+	hits, _ := q.newSearch(&loose).run("", Page{Limit: 1})
+	if len(hits) == 0 {
+		return ""
+	}
+	spellings, text := map[int]string{}, &q.slots[hits[0].node].text
+	for _, i := range suspects {
+		best := nowhere
+		for _, t := range loose.words[i].others {
+			if at := lexicon.levelIn(text, t); at > best {
+				best, spellings[i] = at, lexicon.spellings[t]
+			}
+		}
+	}
+	return q.corrected(spellings)
+}
+
+const maxTypos = 3
+
+// Search finds nodes.
+func (g *Graph) Search(ctx context.Context, query Query) (*Found, error) {
+	if query.Kind != "" && !slices.Contains(Kinds, query.Kind) {
+		return nil, refuse(ErrInvalid, "unknown kind %.80q; the kinds are %s", query.Kind, kindNames())
+	}
+	p, err := parse(query.Text)
+	if err != nil {
+		return nil, err
+	}
+	return g.search(ctx, p, query)
+}
+
+// Suggest finds nodes for a text whose last word is still being typed.
+func (g *Graph) Suggest(ctx context.Context, text string, limit int) ([]Result, error) {
+	p, err := parse(text)
+	if err != nil || p.whole == "" { // half a filter is no fault
+		return []Result{}, nil //nolint:nilerr // as said
+	}
+	if last, _ := utf8.DecodeLastRuneInString(text); len(p.words) > 0 && isLetter(last) {
+		if w := &p.words[len(p.words)-1]; w.item == len(p.typed)-1 && !w.isLiteral {
+			w.isOpen, w.isOptional = true, false
+		}
+	}
+	found, err := g.search(ctx, p, Query{Page: Page{Limit: limit}})
+	if err != nil {
+		return nil, err
+	}
+	return found.Results, nil
+}
+
+func (g *Graph) search(ctx context.Context, p *parsed, query Query) (*Found, error) {
+	found, s := &Found{Results: []Result{}}, g.look()
+	q := s.newSearch(p)
+	hits, counts := q.run(query.Kind, query.Page)
+	if len(counts) == 0 {
+		if text := q.correction(); text != "" {
+			if p, err := parse(text); err == nil {
+				q = s.newSearch(p)
+				if hits, counts = q.run(query.Kind, query.Page); len(counts) > 0 {
+					found.Corrected = text
+				}
+			}
+		}
+	}
+	found.Counts = counts
+	for kind, count := range counts {
+		if kind == query.Kind || query.Kind == "" && (kind != ColumnKind || len(counts) == 1) {
+			found.Total += count
+		}
+	}
+	ids, columns, wanted := make([]ID, len(hits)), make([][]int, len(hits)), withoutColumns
+	for i, h := range hits {
+		ids[i] = s.slots[h.node].id
+		if h.class == wholeColumn || h.class == allInColumns {
+			columns[i] = q.matchingColumns(h.node)
+		}
+		if h.column != noColumn || len(columns[i]) > 0 {
+			wanted = withColumns
+		}
+	}
+	s.done()
+
+	records, err := g.records(ctx, ids, wanted)
+	if err != nil {
+		return nil, err
+	}
+	s = g.look()
+	defer s.done()
+	for i, h := range hits {
+		r := records[ids[i]]
+		e := r.shown()
+		if !s.sees(h.node) || int(h.column) >= len(e.Columns) { // it has just changed
+			continue
+		}
+		result := Result{Summary: s.summary(r, e), Match: matchNames[h.class]}
+		if h.column != noColumn {
+			result.Summary = columnSummary(result.Summary, columnID(r.id, columnKeys(e.Columns)[h.column]), e.Columns[h.column])
+		}
+		for _, position := range columns[i] {
+			if position < len(e.Columns) {
+				result.Columns = append(result.Columns, e.Columns[position].Name)
+			}
+		}
+		found.Results = append(found.Results, result)
+	}
+	return found, nil
+}
+
+// matchingColumns returns the positions of the first few columns that have the most words.
+func (q *search) matchingColumns(n number) (positions []int) {
+	most := 1
+	eachPiece(q.slots[n].text.section(columnSection), nil, func(position int, terms []term) {
+		count := countIn(q.matchers, terms)
+		if count > most {
+			most, positions = count, nil
+		}
+		if count == most && len(positions) < 5 {
+			positions = append(positions, position)
+		}
+	})
+	return positions
+}
+
+// Tags lists the commonest tags, in lower case.
+func (g *Graph) Tags(limit int) []TagCount {
+	s := g.look()
+	defer s.done()
+	var counts []TagCount
+	for tag, list := range s.words.facets["tag"] {
+		count := TagCount{Tag: tag}
+		s.words.each(list, func(n number, _ level) {
+			if s.sees(n) {
+				count.Nodes++
+			}
+		})
+		if count.Nodes > 0 {
+			counts = append(counts, count)
+		}
+	}
+	top, _ := best(slices.Values(counts), Page{Limit: limit}, func(a, b TagCount) int { return cmp.Or(b.Nodes-a.Nodes, cmp.Compare(a.Tag, b.Tag)) })
+	return append([]TagCount{}, top...)
+}
