@@ -34,6 +34,7 @@ type process struct {
 	output  []byte
 	seconds []float64
 	peak    float64 // bytes
+	cpu     float64 // seconds, of the last run
 }
 
 func (b *bench) noctuaProcess(args ...string) *process {
@@ -67,8 +68,12 @@ func (p *process) timedRun(ctx context.Context, dir string) error {
 		return fmt.Errorf("%s: %w", p.args, err)
 	}
 	p.seconds, p.output = append(p.seconds, time.Since(start).Seconds()), output.Bytes()
-	p.peak = max(p.peak, peakBytes(command.ProcessState))
+	p.peak, p.cpu = max(p.peak, peakBytes(command.ProcessState)), cpuSeconds(command.ProcessState)
 	return nil
+}
+
+func cpuSeconds(state *os.ProcessState) float64 {
+	return (state.UserTime() + state.SystemTime()).Seconds()
 }
 
 func peakBytes(state *os.ProcessState) float64 {

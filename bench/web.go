@@ -179,9 +179,14 @@ func (s *server) measure(ctx context.Context, c webCase, duration time.Duration)
 	all := slices.Sorted(slices.Values(slices.Concat(times...)))
 	cells := []grid.Cell{grid.Number(float64(len(all)), grid.Integer)}
 	for _, percent := range []int{50, 99, 100} {
-		cells = append(cells, formatted(all[(len(all)*percent+99)/100-1], `#,##0.0" ms"`))
+		cells = append(cells, percentile(all, percent))
 	}
 	return append(cells, finished), errors.Join(faults...)
+}
+
+// percentile takes milliseconds, in order.
+func percentile(times []float64, percent int) grid.Cell {
+	return formatted(times[(len(times)*percent+99)/100-1], `#,##0.0" ms"`)
 }
 
 // computeUntil asks for one new scorecard after another, and counts those that are done by the end.

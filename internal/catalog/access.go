@@ -17,6 +17,8 @@ type Access struct {
 	Hidden []ID
 }
 
+func (a Access) hidesNothing() bool { return a.Allows == nil && len(a.Hidden) == 0 }
+
 // veil is what an access hides, while the index keeps its shape.
 type veil struct {
 	shape  int
@@ -24,7 +26,7 @@ type veil struct {
 }
 
 func (x *index) veilOf(access Access) *veil {
-	if access.Allows == nil && len(access.Hidden) == 0 {
+	if access.hidesNothing() {
 		return nil
 	}
 	if v, ok := x.veils.Get(access.Key); ok && v.shape == x.shape {

@@ -70,10 +70,10 @@ func (c *Catalog) Close() error {
 	return c.db.Close()
 }
 
-// For returns the catalog as it is now, less what an access hides. After a large change to a large catalog, its
-// search and edges stay as they were for the few seconds that a new index takes.
+// For returns the catalog as it is now, less what an access hides. After a large change to a large catalog, a
+// new index takes a few seconds. Meanwhile search and edges stay as they were, or if anything is hidden, For waits.
 func (c *Catalog) For(ctx context.Context, access Access) (*Graph, error) {
-	x, err := c.current(ctx)
+	x, err := c.current(ctx, access.hidesNothing())
 	if err != nil {
 		return nil, err
 	}

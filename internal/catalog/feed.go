@@ -36,39 +36,40 @@ func feedPosition(ctx context.Context, q querier) (position int64, err error) {
 	return position, q.QueryRowContext(ctx, "SELECT coalesce(max(id), 0) FROM catalog_feed").Scan(&position)
 }
 
-// follow takes in the feed's new entries. It reports false where only a new index can.
-func (c *Catalog) follow(ctx context.Context, x *index) (ok bool, err error) {
-	if last, err := feedPosition(ctx, c.db); err != nil || last == x.position.Load() {
-		return true, err
+// follow takes in the feed's new entries, or marks the index as behind where only a new one can.
+func (c *Catalog) follow(ctx context.Context, x *index) error {
+	if last, err := feedPosition(ctx, c.db); err != nil || last == x.position.Load() || x.isBehind.Load() {
+		return err
 	}
 	x.updating.Lock()
 	defer x.updating.Unlock()
-	err = c.reading(ctx, func(q querier) error {
+	return c.reading(ctx, func(q querier) error {
 		var id int64
 		var list []byte
 		var ids []ID
-		position := x.position.Load()
-		ok = true
+		position, ok := x.position.Load(), true
 		err := eachRow(ctx, q, "SELECT id, nodes FROM catalog_feed WHERE id > ? ORDER BY id", []any{position}, []any{&id, &list}, func() error {
-			var more []ID
 			if ok = ok && list != nil && id == position+1; !ok {
 				return nil
 			}
+			var more []ID
 			err := json.Unmarshal(list, &more)
 			position, ids = id, append(ids, more...)
 			return err
 		})
-		if ids = union(ids, nil); err != nil || !ok || len(ids) == 0 {
+		if ids = union(ids, nil); err != nil || ok && len(ids) == 0 {
 			return err
 		}
-		if ok = len(ids) <= maxRefresh; ok {
-			if ok, err = x.refresh(ctx, q, ids); ok {
-				x.position.Store(position)
+		if ok = ok && len(ids) <= maxRefresh; ok {
+			if ok, err = x.refresh(ctx, q, ids); err != nil {
+				return err
 			}
 		}
-		return err
+		if x.isBehind.Store(!ok); ok {
+			x.position.Store(position)
+		}
+		return nil
 	})
-	return ok, err
 }
 
 // building is an index on its way.
@@ -77,28 +78,27 @@ type building struct {
 	err  error
 }
 
-// current returns the index, brought up to date.
-func (c *Catalog) current(ctx context.Context) (*index, error) {
+// current returns the index, brought up to date. One that is behind may not know all that is to be hidden, so
+// it is only for those from whom nothing is.
+func (c *Catalog) current(ctx context.Context, mayBeBehind bool) (*index, error) {
 	for {
 		c.mutex.Lock()
-		x, b := c.index, c.building
+		x := c.index
 		c.mutex.Unlock()
-		if b == nil && x != nil && x.today == dayOf(c.clock()) {
-			ok, err := c.follow(ctx, x)
-			if err != nil {
+		if x != nil {
+			if err := c.follow(ctx, x); err != nil {
 				return nil, err
 			}
-			if ok && !x.isWorn() {
+			if !x.isBehind.Load() && x.today == dayOf(c.clock()) && !x.isWorn() {
 				c.rerank(x)
 				return x, nil
 			}
 		}
+		b := c.rebuild(x)
 		if b == nil {
-			if b = c.rebuild(x); b == nil {
-				continue
-			}
+			continue
 		}
-		if x != nil && !x.isSmall() && !c.hasFailed.Load() {
+		if x != nil && !x.isSmall() && !c.hasFailed.Load() && (mayBeBehind || !x.isBehind.Load()) {
 			return x, nil
 		}
 		select {
@@ -148,7 +148,7 @@ func (x *index) isSmall() bool {
 func (x *index) isWorn() bool {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	return len(x.words.documents) > 2*len(x.slots)+maxRefresh
+	return len(x.lexicon.documents) > 2*len(x.slots)+maxRefresh
 }
 
 // rankPause is how long a large index keeps its ranks, whatever changes.

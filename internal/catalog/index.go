@@ -18,6 +18,7 @@ type index struct {
 	aliases *aliases
 	// position is the last entry of the feed that it has taken in.
 	position atomic.Int64
+	isBehind atomic.Bool
 	// updating is held from reading the database to applying what was read, so that an older state never follows a newer.
 	updating sync.Mutex
 	ranking  ranking
@@ -27,7 +28,10 @@ type index struct {
 	numbers map[ID]number
 	slots   []*slot
 	marks   []mark
-	words   lexicon
+	lexicon lexicon
+	// lastNamed leads from a name's key to a chain, in namesakes, of all nodes that have had it. It counts from 1.
+	lastNamed map[uint32]int
+	namesakes []namesake
 	// shape differs whenever what an access hides may.
 	shape int
 }
@@ -58,6 +62,11 @@ type mark struct {
 	// standing is 1 for certified, and -1 for deprecated or left.
 	standing                int8
 	exists, inProject, left bool
+}
+
+type namesake struct {
+	node     number
+	previous int
 }
 
 // arc is an edge, as one of its ends holds it.
@@ -105,7 +114,7 @@ func (x *index) number(id ID) number {
 
 // buildIndex reads the whole catalog.
 func buildIndex(ctx context.Context, q querier, today day) (*index, error) {
-	x := &index{today: today, numbers: map[ID]number{}, words: newLexicon()}
+	x := &index{today: today, numbers: map[ID]number{}, lexicon: newLexicon(), lastNamed: map[uint32]int{}}
 	x.veils, _ = lru.New[string, *veil](64) // it fails only for a size of 0
 	position, err := feedPosition(ctx, q)
 	if err != nil {
@@ -183,8 +192,12 @@ func (x *index) put(r *record) {
 	case e.Status == Certified:
 		m.standing = 1
 	}
-	m.nameKey, m.labelKey = nameKey(e.Name), nameKey(e.Label)
-	m.nameWords = x.words.put(n, &s.text, e, r.accounts)
+	if key := nameKey(e.Name); key != m.nameKey {
+		x.namesakes = append(x.namesakes, namesake{n, x.lastNamed[key]})
+		m.nameKey, x.lastNamed[key] = key, len(x.namesakes)
+	}
+	m.labelKey = nameKey(e.Label)
+	m.nameWords = x.lexicon.put(n, &s.text, e, r.accounts)
 }
 
 func (x *index) relink(n number, out []arc) {

@@ -165,9 +165,9 @@ func (s sight) filter(levels []level, f facet) {
 	case "column":
 		s.withColumn(levels, f.value)
 	default:
-		for known, list := range s.words.facets[f.key] {
+		for known, list := range s.lexicon.facets[f.key] {
 			if fits(pattern, known) || (f.key == "platform" || f.key == "database") && known == Platform(value) {
-				s.words.raise(levels, list, inName)
+				s.lexicon.raise(levels, list, inName)
 			}
 		}
 	}
@@ -180,7 +180,7 @@ func (s sight) peopleCalled(name string, pattern []string) (people []number) {
 			return []number{n}
 		}
 	}
-	phrase := s.words.phrase(wordsOf(name))
+	phrase := s.lexicon.phrase(wordsOf(name))
 	for n := range s.all(Person, Team) {
 		if slot := s.slots[n]; len(pattern) == 1 && slot.text.levelOf(phrase) >= inPlace || fits(pattern, fold(slot.name)) || fits(pattern, slot.id.Key()) {
 			people = append(people, n)
@@ -198,17 +198,17 @@ func (s sight) withColumn(levels []level, name string) {
 	p.addWords(0)
 	var matchers []matcher
 	for i, w := range p.words[:min(len(p.words), maxQueryWords)] {
-		matchers = append(matchers, s.words.matcher(w))
+		matchers = append(matchers, s.lexicon.matcher(w))
 		matchers[i].whole.namesOnly = false
 		if i == 0 {
-			s.words.levels(levels, matchers[i])
+			s.lexicon.levels(levels, matchers[i])
 			continue
 		}
 		more := make([]level, len(levels))
-		s.words.levels(more, matchers[i])
+		s.lexicon.levels(more, matchers[i])
 		lower(levels, more)
 	}
-	isPattern, whole, terms := strings.Contains(name, "*"), s.words.piece(wordsOf(name)), make([]term, 0, 16)
+	isPattern, whole, terms := strings.Contains(name, "*"), s.lexicon.piece(wordsOf(name)), make([]term, 0, 16)
 	for n, at := range levels {
 		if levels[n] = nowhere; at < inColumns {
 			continue
@@ -249,17 +249,16 @@ func (s sight) named(name string) (found []number) {
 	for _, part := range splitName(name) {
 		parts = append(parts, part.text)
 	}
-	key, lastKey := nameKey(name), uint32(0)
-	if len(parts) > 0 {
-		lastKey = nameKey(parts[len(parts)-1])
+	keys := []uint32{nameKey(name)}
+	if len(parts) > 1 || len(parts) == 1 && parts[0] != name {
+		keys = append(keys, nameKey(parts[len(parts)-1]))
 	}
-	for n := range number(len(s.marks)) {
-		own := s.marks[n].nameKey
-		if own != key && own != lastKey || own == 0 || !s.sees(n) {
-			continue
-		}
-		if slot := s.slots[n]; fold(slot.name) == fold(name) || slot.endsWith(parts) {
-			found = append(found, n)
+	for _, key := range keys {
+		for at := s.lastNamed[key]; at != 0; at = s.namesakes[at-1].previous {
+			n := s.namesakes[at-1].node
+			if slot := s.slots[n]; s.sees(n) && (fold(slot.name) == fold(name) || slot.endsWith(parts)) {
+				found = append(found, n)
+			}
 		}
 	}
 	return union(found, nil)

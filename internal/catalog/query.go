@@ -134,23 +134,3 @@ func (p *parsed) addWords(item int) {
 
 // matchesAll reports whether the text is only filters and stars.
 func (p *parsed) matchesAll() bool { return strings.Trim(p.name, "* ") == "" }
-
-// corrected returns the text with some of its words changed.
-func (p *parsed) corrected(spellings map[int]string) string {
-	typed := slices.Clone(p.typed)
-	for i, w := range p.words {
-		spelling, ok := spellings[i]
-		if !ok {
-			continue
-		}
-		text, at := plain(typed[w.item]), 0
-		for _, run := range strings.FieldsFunc(text, func(r rune) bool { return !isLetter(r) }) {
-			if at += strings.Index(text[at:], run); strings.ToLower(run) == w.joined() {
-				typed[w.item] = text[:at] + spelling + text[at+len(run):]
-				break
-			}
-			at += len(run)
-		}
-	}
-	return strings.Join(typed, " ")
-}

@@ -4,31 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
-
-// class says how a node matches a search. It is the first part of the order: the lower, the better.
-type class uint8
-
-const (
-	exactName   class = iota
-	sameWords         // order items for order_items; or the label
-	wholeName         // the name has no other word; or a wildcard fits all of it
-	allInName         // its words are in the name
-	mostInName        // but for a stop word; or some are in its schema
-	wholeColumn       // it is a column's name, or a tag
-	allInColumns
-	allInProse
-	startsWholeName
-	startsInName
-	filtered
-)
-
-var matchNames = []string{
-	exactName: "exact", sameWords: "exact", wholeName: "name", allInName: "name", mostInName: "name", wholeColumn: "columns",
-	allInColumns: "columns", allInProse: "description", startsWholeName: "name", startsInName: "name", filtered: "",
-}
 
 // hit is a node that matches, or with a position from 0 one of its columns.
 type hit struct {
@@ -66,8 +43,8 @@ func (s sight) newSearch(p *parsed) *search {
 	}
 	q.found = make([]int, len(p.words))
 	for i, w := range p.words {
-		m := s.words.matcher(w)
-		if s.words.levels(levels, m); w.isOptional {
+		m := s.lexicon.matcher(w)
+		if s.lexicon.levels(levels, m); w.isOptional {
 			lower(q.stop, levels)
 			continue
 		}
@@ -83,7 +60,7 @@ func (s sight) newSearch(p *parsed) *search {
 		clear(q.worst)
 	}
 	for _, words := range p.phrases {
-		phrase := s.words.phrase(words)
+		phrase := s.lexicon.phrase(words)
 		for n, at := range q.worst {
 			if at != nowhere && q.passes[n] != nowhere {
 				q.worst[n] = min(at, s.slots[n].text.levelOf(phrase))
@@ -105,67 +82,17 @@ func (q *search) compareHits(a, b hit) int {
 
 // nodes returns a page of the nodes of one kind or of any, and counts all.
 func (q *search) nodes(tab Kind, page Page) (hits []hit, counts map[Kind]int) {
-	// A name wins even where it reads as a filter or a wildcard, or has no letter.
-	exact := q.named(q.whole)
-	for _, n := range exact {
-		q.passes[n] = inName
-	}
-	if q.name != q.whole {
-		exact = append(exact, q.named(q.name)...)
-	}
-	isExact := make([]bool, len(q.slots))
-	for _, n := range exact {
-		isExact[n] = true
-	}
-	var pattern []string
-	key, words := nameKey(q.name), wordsOf(q.name)
-	if isWild := slices.ContainsFunc(q.parsed.words, func(w word) bool { return w.isOpen || w.pattern != nil }); isWild || strings.Contains(q.name, "*") {
-		if key, pattern = 0, strings.Split(strings.ToLower(q.name), "*"); len(pattern) == 1 {
-			key, pattern = nameKey(q.name), append(pattern, "")
-		}
-	}
-	piece, isLiteral := q.sight.words.piece(words), strings.Contains(q.whole, `"`)
-
-	top, perKind := newShortlist(page, q.compareHits), make([]int, len(Kinds))
+	j, top, perKind := q.newJudge(), newShortlist(page, q.compareHits), make([]int, len(Kinds))
 	for n := range number(len(q.marks)) {
-		m, at := &q.marks[n], q.worst[n]
-		isAlike := key != 0 && (m.nameKey == key || m.labelKey == key) && (at != nowhere || !isLiteral && q.isAlike(n, words))
-		if at == nowhere && !isAlike && !isExact[n] || q.passes[n] == nowhere || !q.seesAs(n, q.kinds) {
+		class, ok := j.hope(n)
+		if !ok || !q.seesAs(n, q.kinds) {
 			continue
 		}
-		if perKind[m.kind]++; tab != "" && Kinds[m.kind] != tab {
+		kind, h := q.marks[n].kind, hit{n, noColumn, class}
+		if perKind[kind]++; tab != "" && Kinds[kind] != tab || !top.admits(h) {
 			continue
 		}
-		h, hasNoMore := hit{n, noColumn, filtered}, int(m.nameWords) == len(words)
-		switch {
-		case isExact[n]:
-			h.class = exactName
-		case isAlike:
-			h.class = sameWords
-		case len(q.matchers) == 0 && pattern == nil || q.matchesAll():
-		case at == inName && q.stop[n] == inName && pattern != nil:
-			// What takes a look at the node's own text is put off until the node has a chance.
-			if h.class = wholeName; top.admits(h) && !fits(pattern, strings.ToLower(q.slots[n].name)) {
-				h.class = allInName
-			}
-		case at == inName && q.stop[n] == inName:
-			if h.class = allInName; hasNoMore {
-				h.class = wholeName
-			}
-		case at >= inPlace && q.best[n] == inName:
-			h.class = mostInName
-		case at >= inColumns:
-			if h.class = wholeColumn; top.admits(h) && !q.slots[n].text.hasColumnOrTag(piece) {
-				h.class = allInColumns
-			}
-		case at == inProse:
-			h.class = allInProse
-		case hasNoMore:
-			h.class = startsWholeName
-		default:
-			h.class = startsInName
-		}
-		if top.admits(h) {
+		if h.class = j.confirm(n, class); top.admits(h) {
 			top.add(h)
 		}
 	}
@@ -176,22 +103,6 @@ func (q *search) nodes(tab Kind, page Page) (hits []hit, counts map[Kind]int) {
 		}
 	}
 	return top.page(), counts
-}
-
-// isAlike rules out a node whose name or label only has the same hash as some words.
-func (q *search) isAlike(n number, words []string) (is bool) {
-	eachPiece(q.slots[n].text.section(nameSection), nil, func(_ int, terms []term) {
-		var name strings.Builder
-		for _, t := range terms {
-			name.WriteString(q.sight.words.spellings[t])
-		}
-		is = is || len(words) > 0 && name.String() == strings.Join(words, "")
-	})
-	return is
-}
-
-func (t *text) hasColumnOrTag(piece string) bool {
-	return holds(t.terms[t.ends[columnSection-1]:t.ends[tagSection]], piece)
 }
 
 // columns returns a page of the columns whose names have all the words, and counts them.
@@ -232,49 +143,6 @@ func (q *search) run(tab Kind, page Page) ([]hit, map[Kind]int) {
 	}
 	return hits, counts
 }
-
-// correction returns the text with a typo put right in each word that no node has, or else in the rarest word. It
-// takes the spelling of the best node that this finds. With none, it returns "".
-func (q *search) correction() string {
-	var suspects []int
-	for i, w := range q.parsed.words {
-		if !w.isLiteral && !w.isOptional && w.pattern == nil && utf8.RuneCountInString(w.joined()) >= shortPattern {
-			suspects = append(suspects, i)
-		}
-	}
-	slices.SortStableFunc(suspects, func(a, b int) int { return q.found[a] - q.found[b] })
-	if known := slices.IndexFunc(suspects, func(i int) bool { return q.found[i] > 0 }); known >= 0 {
-		suspects = suspects[:max(known, 1)]
-	}
-	if len(suspects) == 0 || len(suspects) > maxTypos {
-		return ""
-	}
-	lexicon, loose := &q.sight.words, *q.parsed
-	loose.words = slices.Clone(loose.words)
-	for _, i := range suspects {
-		typed := loose.words[i].joined()
-		others := lexicon.where(func(spelling string) bool { return isOneTypo(typed, spelling) })
-		if loose.words[i].others, loose.words[i].isOpen = others, false; others == nil {
-			return ""
-		}
-	}
-	hits, _ := q.newSearch(&loose).run("", Page{Limit: 1})
-	if len(hits) == 0 {
-		return ""
-	}
-	spellings, text := map[int]string{}, &q.slots[hits[0].node].text
-	for _, i := range suspects {
-		best := nowhere
-		for _, t := range loose.words[i].others {
-			if at := lexicon.levelIn(text, t); at > best {
-				best, spellings[i] = at, lexicon.spellings[t]
-			}
-		}
-	}
-	return q.corrected(spellings)
-}
-
-const maxTypos = 3
 
 // Search finds nodes.
 func (g *Graph) Search(ctx context.Context, query Query) (*Found, error) {
@@ -384,9 +252,9 @@ func (g *Graph) Tags(limit int) []TagCount {
 	s := g.look()
 	defer s.done()
 	var counts []TagCount
-	for tag, list := range s.words.facets["tag"] {
+	for tag, list := range s.lexicon.facets["tag"] {
 		count := TagCount{Tag: tag}
-		s.words.each(list, func(n number, _ level) {
+		s.lexicon.each(list, func(n number, _ level) {
 			if s.sees(n) {
 				count.Nodes++
 			}

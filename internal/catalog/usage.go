@@ -144,7 +144,7 @@ func (g *Graph) Unread(ctx context.Context, page Page, kinds ...Kind) (list List
 	s := g.look()
 	isUsed := make([]bool, len(s.slots))
 	var queue, unread []number
-	for n := range s.all() {
+	for n := range (sight{index: s.index}).all() { // what only hidden nodes use must not look safe to drop
 		if s.slots[n].lastRead > s.today-unreadAfter {
 			isUsed[n], queue = true, append(queue, n)
 		}

@@ -114,24 +114,6 @@ func forms(word string) []string {
 // stopWords need not match in a search, though they are kept in names and rank those that have them higher.
 var stopWords = strings.Fields("a an and are at by do for from how in is many of on or our per the to we what where which who with")
 
-// isOneTypo reports whether a letter added, dropped or changed, or two swapped, makes one word of the other.
-func isOneTypo(a, b string) bool {
-	if len(a) > len(b)+utf8.UTFMax || len(b) > len(a)+utf8.UTFMax {
-		return false
-	}
-	for a != b {
-		x, i := utf8.DecodeRuneInString(a)
-		y, j := utf8.DecodeRuneInString(b)
-		if x == y && i > 0 && j > 0 {
-			a, b = a[i:], b[j:]
-			continue
-		}
-		isSwap := i > 0 && j > 0 && strings.HasPrefix(a[i:], b[:j]) && strings.HasPrefix(b[j:], a[:i]) && a[i+j:] == b[i+j:]
-		return a[i:] == b[j:] || a[i:] == b || a == b[j:] || isSwap
-	}
-	return false
-}
-
 // fits reports whether a text matches a pattern, given as the pieces between its stars.
 func fits(pieces []string, text string) bool {
 	last := len(pieces) - 1
