@@ -27,7 +27,7 @@ type conversionJoin struct {
 func (r *Rows) conversionOperand(aggregate Aggregate, filter string) (Operand, error) {
 	id, filter, err := r.events(aggregate, filter)
 	if err != nil || aggregate.Converts == nil {
-		return Operand{filter, id.SQL}, err
+		return Operand{Filter: filter, Value: id.SQL}, err
 	}
 	c := &conversionJoin{Conversion: aggregate.Converts, id: id, alias: fmt.Sprintf("conversion_%d", len(r.conversions)+1)}
 	if c.to, err = r.model.Rows(r.ctx, c.To.Source); err != nil {
@@ -58,11 +58,11 @@ func (r *Rows) conversionOperand(aggregate Aggregate, filter string) (Operand, e
 	r.note(c.to.notes...)
 	for _, have := range r.conversions {
 		if have.After == c.After && have.Within == c.Within && have.Repeats == c.Repeats && have.id == c.id && have.toID == c.toID && have.toFilter == c.toFilter && have.To.Source == c.To.Source {
-			return Operand{And(filter, have.converted(r)), id.SQL}, nil
+			return Operand{Filter: And(filter, have.converted(r)), Value: id.SQL}, nil
 		}
 	}
 	r.conversions = append(r.conversions, c)
-	return Operand{And(filter, c.converted(r)), id.SQL}, nil
+	return Operand{Filter: And(filter, c.converted(r)), Value: id.SQL}, nil
 }
 
 // events returns the subject of an aggregate's rows, and narrows the filter to those that it counts.

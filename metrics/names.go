@@ -29,16 +29,16 @@ func (r *Rows) evaluate(over *relation, text configs.Text, order precedence) (ex
 }
 
 // typed evaluates a value over the source's own rows, as one type.
-func (r *Rows) typed(text configs.Text, order precedence, want expr.Type) (string, error) {
+func (r *Rows) typed(text configs.Text, order precedence, want expr.Type) (expr.Value, string, error) {
 	node, value, err := r.parseAndPrint(r.root, text, order)
 	if err != nil {
-		return "", locate(text, err)
+		return value, "", locate(text, err)
 	}
 	sql, err := value.As(want)
 	if errors.Is(err, expr.ErrType) {
 		err = expr.TypeError(node, value.Type, want)
 	}
-	return sql, locate(text, err)
+	return value, sql, locate(text, err)
 }
 
 func (r *Rows) parseAndPrint(over *relation, text configs.Text, order precedence) (node expr.Node, value expr.Value, err error) {

@@ -91,7 +91,7 @@ func (p *RollupPlan) add(a Aggregate) error {
 	}
 	operands := []Operand{operand}
 	if a.Agg == configs.Sum {
-		operands = append(operands, Operand{operand.Filter, sizeOf(operand.Value)})
+		operands = append(operands, Operand{Filter: operand.Filter, Value: sizeOf(operand.Value)})
 	}
 	for _, operand := range operands {
 		shared, _, _, err := p.rows.split(p.keys, a.Agg, operand)

@@ -113,15 +113,18 @@ func (r *Rows) tables() []*engine.Table {
 
 // Filter returns SQL for whether all the filters hold, and "" if there are none.
 func (r *Rows) Filter(filters ...configs.Text) (string, error) {
-	var conditions []string
-	for _, filter := range filters {
-		sql, err := r.typed(filter, dimensionsFirst, expr.Boolean)
-		if err != nil {
-			return "", err
+	sql, _, err := r.filter(filters)
+	return sql, err
+}
+
+func (r *Rows) filter(filters []configs.Text) (_ string, _ expr.Choice, err error) {
+	values, conditions := make([]expr.Value, len(filters)), make([]string, len(filters))
+	for i, filter := range filters {
+		if values[i], conditions[i], err = r.typed(filter, dimensionsFirst, expr.Boolean); err != nil {
+			return "", expr.Choice{}, err
 		}
-		conditions = append(conditions, sql)
 	}
-	return And(conditions...), nil
+	return And(conditions...), expr.Conjunction(values, conditions), nil
 }
 
 // And joins the conditions that are not empty.
@@ -187,27 +190,29 @@ type Operand struct {
 	// Value is "" for a count, a BIGINT or VARCHAR for a distinct count, and otherwise a DOUBLE.
 	// Rows where it is null do not count.
 	Value string
+	// Choice is the filter in another form, if it has a Key.
+	Choice expr.Choice
 }
 
 // Operand returns the SQL that feeds an aggregate of these rows.
 func (r *Rows) Operand(aggregate Aggregate) (Operand, error) {
-	filter, err := r.Filter(aggregate.Where...)
+	filter, choice, err := r.filter(aggregate.Where)
 	if err == nil && aggregate.Subject.IsSet() {
 		return r.conversionOperand(aggregate, filter)
 	}
 	if err != nil || !aggregate.Of.IsSet() {
-		return Operand{Filter: filter}, err
+		return Operand{Filter: filter, Choice: choice}, err
 	}
 	switch aggregate.Agg {
 	case configs.Count:
 		present, err := r.present(aggregate.Of)
-		return Operand{Filter: And(filter, present)}, err
+		return Operand{Filter: And(filter, present), Choice: choice.And(present)}, err
 	case configs.Distinct:
 		key, err := r.distinctKey(aggregate.Of)
-		return Operand{filter, key}, err
+		return Operand{filter, key, choice}, err
 	}
-	number, err := r.typed(aggregate.Of, columnsFirst, expr.Number)
-	return Operand{filter, "CAST(" + number + " AS DOUBLE PRECISION)"}, err
+	_, number, err := r.typed(aggregate.Of, columnsFirst, expr.Number)
+	return Operand{filter, "CAST(" + number + " AS DOUBLE PRECISION)", choice}, err
 }
 
 // present returns SQL for whether a row has a value. It agrees with the sum, which makes their ratio an average.

@@ -166,13 +166,13 @@ func (q *sourceQuery) buckets(days calendar.Range) (first, end int) {
 // filters returns the condition on all rows, and what each total adds to it. Rows that no total takes
 // are left out, which lets the engine skip them early.
 func (q *sourceQuery) filters() (shared string, own []string) {
+	const maxAlternatives = 3 // more would cost more to test twice than they could save
 	var different []string
 	for _, t := range q.totals {
-		if own = append(own, t.Filter); !slices.Contains(different, t.Filter) {
+		if own = append(own, t.Filter); len(different) <= maxAlternatives && !slices.Contains(different, t.Filter) {
 			different = append(different, t.Filter)
 		}
 	}
-	const maxAlternatives = 3 // more would cost more to test twice than they could save
 	switch {
 	case len(different) == 1:
 		return different[0], make([]string, len(own))
@@ -210,6 +210,15 @@ func (t total) aggregate(d *dialect.Dialect, value string) string {
 // print writes the query, for the rows that also meet a further condition. Each row of its result has
 // a bucket, the dimensions, for each of those whether it is left out of the row's cut, and the totals.
 func (q *sourceQuery) print(further string) string {
+	if keys := q.sharedKeys(); keys != nil {
+		if sql := q.printBy(keys, further); len(sql) <= q.rows.dialect().MaxBytes {
+			return sql
+		}
+	}
+	return q.printBy(nil, further)
+}
+
+func (q *sourceQuery) printBy(keys []string, further string) string {
 	slice, where, own := q.rowSQL()
 	items, dimensions := []string{slice + " AS slice"}, make([]string, len(q.dimensions))
 	for i, sql := range q.dimensions {
@@ -219,26 +228,39 @@ func (q *sourceQuery) print(further string) string {
 		}
 		items = append(items, sql+" AS "+dimensions[i])
 	}
-	aggregates := make([]string, len(q.totals))
-	for i, t := range q.totals {
-		value := onlyIf(own[i], cmp.Or(t.Value, "1"))
-		if aggregates[i] = t.aggregate(q.rows.dialect(), fmt.Sprintf("v%d", i)); value == "1" {
+	grouped := slices.Concat([]string{"slice"}, dimensions)
+	for i, key := range keys {
+		items, grouped = append(items, fmt.Sprintf("%s AS k%d", q.chosenValues(key), i)), append(grouped, fmt.Sprint("k", i))
+	}
+	families, familyOf := q.families(keys, own)
+	aggregates := make([]string, len(families))
+	for i, f := range families {
+		value := onlyIf(f.Filter, cmp.Or(f.Value, "1"))
+		if aggregates[i] = f.aggregate(q.rows.dialect(), fmt.Sprintf("v%d", i)); value == "1" {
 			aggregates[i] = "count(*)"
 		} else {
 			items = append(items, fmt.Sprintf("%s AS v%d", value, i))
 		}
 	}
 	with, bucket, from := "WITH "+q.sourceRows(items, And(where, further)), "slice", "source_rows"
-	if q.merges() && (len(q.cuts) > 1 || q.byRange) {
+	if q.merges() && (len(q.cuts) > 1 || q.byRange || keys != nil) {
 		// Crossing the cuts first takes each row into one group, and not into one for every cut and range.
-		parts := slices.Concat([]string{"slice"}, dimensions)
-		for i, t := range q.totals {
-			parts = append(parts, fmt.Sprintf("%s AS v%d", aggregates[i], i))
-			if aggregates[i] = t.aggregate(q.rows.dialect(), fmt.Sprintf("v%d", i)); t.agg == configs.Count {
-				aggregates[i] = fmt.Sprintf("sum(v%d)", i)
-			}
+		parts := slices.Clone(grouped)
+		for i, aggregate := range aggregates {
+			parts = append(parts, fmt.Sprintf("%s AS v%d", aggregate, i))
 		}
-		with, from = with+", parts AS (SELECT "+strings.Join(parts, ", ")+" FROM source_rows GROUP BY "+positions(1+len(dimensions))+")", "parts"
+		with, from = with+", parts AS (SELECT "+strings.Join(parts, ", ")+" FROM source_rows GROUP BY "+positions(len(grouped))+")", "parts"
+		aggregates = make([]string, len(q.totals))
+		for i, t := range q.totals {
+			part := fmt.Sprint("v", familyOf[i])
+			if key := slices.Index(keys, t.Choice.Key); key >= 0 {
+				part = onlyIf(fmt.Sprintf("k%d IN (%s)", key, t.Choice.Among), part)
+			}
+			if t.agg == configs.Count {
+				t.agg = configs.Sum
+			}
+			aggregates[i] = t.aggregate(q.rows.dialect(), part)
+		}
 	}
 	if q.byRange {
 		bucket, from = "period", from+" JOIN periods USING (slice)"

@@ -134,8 +134,13 @@ func boolean(format string, args ...any) Value {
 
 func (p *printer) print() Value {
 	switch function := p.call.Function; function {
-	case "and", "or":
-		return boolean("%s", strings.Join(p.all(Boolean), " "+strings.ToUpper(function)+" "))
+	case "and":
+		conditions := p.all(Boolean)
+		value := boolean("%s", strings.Join(conditions, " AND "))
+		value.Choice = Conjunction(p.args, conditions)
+		return value
+	case "or":
+		return boolean("%s", strings.Join(p.all(Boolean), " OR "))
 	case "not":
 		// Unlike SQL's, this NOT keeps the rows for which its argument is null.
 		return boolean("NOT coalesce(%s, false)", p.arg(0, Boolean))
@@ -209,10 +214,12 @@ func (p *printer) equality() Value {
 	if slices.Contains(args[1:], "''") {
 		args[0] = "coalesce(" + args[0] + ", '')"
 	}
-	if p.call.Function == "in" {
-		return boolean("%s IN (%s)", args[0], strings.Join(args[1:], ", "))
+	among := strings.Join(args[1:], ", ")
+	value := boolean(map[string]string{"=": "%s = %s", "in": "%s IN (%s)"}[p.call.Function], args[0], among)
+	if p.args[0].literal == nil && !slices.ContainsFunc(p.args[1:], func(v Value) bool { return v.literal == nil }) {
+		value.Choice = Choice{Key: args[0], Among: among}
 	}
-	return boolean("%s = %s", args[0], args[1])
+	return value
 }
 
 func (p *printer) addition() Value {

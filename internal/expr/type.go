@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,10 +45,30 @@ type Value struct {
 	// Read, if set, prints the value as a type that its use asks for, as a column of a text file or
 	// a quoted literal can be. It returns "" for a type that it has no reading of.
 	Read func(Type) (string, error)
+	// Choice is set for a condition that has that form.
+	Choice Choice
 
 	sql     string
 	literal *Literal
 	seconds string // of the difference of two times, which some engines' intervals would round
+}
+
+// Choice is a condition seen as `Key IN (Among) AND Rest`, where Among are constants and Rest may be empty.
+type Choice struct{ Key, Among, Rest string }
+
+// And returns the choice under more conditions, of which any may be empty.
+func (c Choice) And(conditions ...string) Choice {
+	c.Rest = strings.Join(slices.DeleteFunc(append([]string{c.Rest}, conditions...), func(sql string) bool { return sql == "" }), " AND ")
+	return c
+}
+
+// Conjunction returns the first choice among conditions that must all hold, with the SQL of the others as its rest.
+func Conjunction(conditions []Value, printed []string) Choice {
+	at := slices.IndexFunc(conditions, func(v Value) bool { return v.Choice.Key != "" })
+	if at < 0 {
+		return Choice{}
+	}
+	return conditions[at].Choice.And(slices.Concat(printed[:at], printed[at+1:])...)
 }
 
 // SQL returns a value of one type.
