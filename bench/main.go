@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -75,5 +76,9 @@ func (b *bench) run(ctx context.Context) (err error) {
 			d.Grids = append(d.Grids, g)
 		}
 	}
-	return render.Terminal{}.Draw(os.Stdout, d)
+	breadth, err := b.breadth(ctx)
+	if len(breadth.Rows) > 0 {
+		d.Grids = append(d.Grids, breadth)
+	}
+	return errors.Join(render.Terminal{}.Draw(os.Stdout, d), err)
 }

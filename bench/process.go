@@ -28,7 +28,9 @@ import (
 // process is a command to time, and what its runs gave.
 type process struct {
 	args    []string
+	env     []string
 	input   string
+	quiet   bool                         // its notes are shown only if it fails
 	warm    bool                         // it keeps what an earlier run learnt of the files
 	around  func(run func() error) error // if set, wraps each run, outside its time
 	output  []byte
@@ -60,12 +62,15 @@ func (p *process) timedRun(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	var output bytes.Buffer
+	var output, notes bytes.Buffer
 	command := exec.CommandContext(ctx, p.args[0], p.args[1:]...)
 	command.Dir, command.Stdin, command.Stdout, command.Stderr = dir, strings.NewReader(p.input), &output, struct{ io.Writer }{os.Stderr}
+	if command.Env = append(command.Environ(), p.env...); p.quiet {
+		command.Stderr = &notes
+	}
 	start := time.Now()
 	if err := command.Run(); err != nil {
-		return fmt.Errorf("%s: %w", p.args, err)
+		return fmt.Errorf("%.200s: %w\n%.2000s", strings.Join(p.args, " "), err, &notes)
 	}
 	p.seconds, p.output = append(p.seconds, time.Since(start).Seconds()), output.Bytes()
 	p.peak, p.cpu = max(p.peak, peakBytes(command.ProcessState)), cpuSeconds(command.ProcessState)
@@ -131,6 +136,8 @@ func formatted(value float64, pattern string) grid.Cell {
 }
 
 func (p *process) time() grid.Cell { return formatted(p.median(), `0.00" s"`) }
+
+func (p *process) cpuTime() grid.Cell { return formatted(p.cpu, `0.00" s"`) }
 
 // cells returns the time and memory, and for a baseline how many times faster ours is.
 func (p *process) cells(ours *process) []grid.Cell {

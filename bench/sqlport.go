@@ -55,7 +55,7 @@ func (b *bench) withPort(ctx context.Context, use func(*server, *pgconn.PgConn) 
 	if err != nil {
 		return 0, err
 	}
-	conn, err := pgconn.Connect(ctx, "postgres://bench@"+s.sqlAddress+"/noctua?sslmode=disable")
+	conn, err := s.connect(ctx)
 	if err == nil {
 		err = errors.Join(use(s, conn), conn.Close(ctx))
 	}

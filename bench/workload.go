@@ -24,24 +24,37 @@ type workload struct {
 	long bool
 }
 
-// tables returns the query behind each file. Randomness comes from hashes, so every run gets the same rows.
+// uniform is a number from 0 up to 1 for row i. It comes from a hash, so every run gets the same rows.
+func uniform(stream int) string {
+	return fmt.Sprintf("((hash(hash(i) // 2 + %d) >> 11) / 9007199254740992)", stream)
+}
+
+func oneOf(stream int, values string) string {
+	list := strings.Fields(values)
+	return fmt.Sprintf("['%s'][1 + %s]", strings.Join(list, "', '"), below(stream, len(list)))
+}
+
+// below is a whole number from 0 up to n.
+func below(stream, n int) string {
+	return fmt.Sprintf("CAST(floor(%s * %d) AS INTEGER)", uniform(stream), n)
+}
+
+func uuidOf(rank string) string {
+	return "CAST(CAST(md5(CAST(" + rank + " AS VARCHAR)) AS UUID) AS VARCHAR)"
+}
+
+func moment(firstDay, endDay, share string) string {
+	return fmt.Sprintf("TIMESTAMP '%s' + to_microseconds(CAST(floor(%s * (DATE '%s' - DATE '%[1]s') * 86400e6) AS BIGINT))", firstDay, share, endDay)
+}
+
+// tables returns the query behind each file.
 func (w workload) tables(scale float64) map[string]string {
 	users, events := int(2e6*scale), int(40e6*scale)
-	uniform := func(stream int) string {
-		return fmt.Sprintf("((hash(hash(i) // 2 + %d) >> 11) / 9007199254740992)", stream)
-	}
-	oneOf := func(stream int, values string) string {
-		list := strings.Fields(values)
-		return fmt.Sprintf("['%s'][1 + CAST(floor(%s * %d) AS INTEGER)]", strings.Join(list, "', '"), uniform(stream), len(list))
-	}
 	id := func(rank string) string {
 		if w.textIDs {
-			return "CAST(CAST(md5(CAST(" + rank + " AS VARCHAR)) AS UUID) AS VARCHAR)"
+			return uuidOf(rank)
 		}
 		return "CAST(hash(" + rank + ") >> 1 AS BIGINT)"
-	}
-	moment := func(firstDay, endDay, share string) string {
-		return fmt.Sprintf("TIMESTAMP '%s' + to_microseconds(CAST(floor(%s * (DATE '%s' - DATE '%[1]s') * 86400e6) AS BIGINT))", firstDay, share, endDay)
 	}
 	progress := fmt.Sprintf("((i + %s) / %d)", uniform(1), events)
 	if w.unordered {
