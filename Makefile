@@ -8,7 +8,7 @@ JS_PACKAGES = eslint@9.39.1 @eslint/js@9.39.1 typescript@5.9.3
 JS_TOOLS = $(TOOLS)/js-$(firstword $(shell echo $(JS_PACKAGES) | cksum))
 JS = $(wildcard internal/web/assets/*.js)
 
-.PHONY: build demo test servers test-integration test-superset lint lint-js lint-clients bench bench-warehouses calibrate clean
+.PHONY: build demo test test-race fuzz servers test-integration test-superset lint lint-js lint-clients bench bench-warehouses calibrate clean
 
 build:
 	$(GO) build -o bin/noctua ./cmd/noctua
@@ -18,6 +18,19 @@ demo: build
 
 test:
 	$(GO) test ./...
+
+# The packages that start goroutines of their own, less the tools that only measure or serve tests.
+THREADED = $(sort $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=bench --exclude-dir=calibrate --exclude-dir=testservers '^\s*go |\.Go\(' .)))
+test-race:
+	$(GO) test -race -p 1 -timeout 60m $(THREADED)
+
+# Runs each fuzz target whose package:name matches FUZZ for FUZZTIME. What fails is saved in testdata/fuzz, and `make test` replays it.
+FUZZ = .
+FUZZTIME = 2m
+fuzz:
+	set -e; for target in $$(grep -ro --include='*_test.go' '^func Fuzz[[:alnum:]]*' . | sed 's|/[^/]*:func |:|' | grep -E '$(FUZZ)' | sort); do \
+		echo "$$target"; $(GO) test -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) "$${target%:*}"; \
+	done
 
 # Installs what is missing of Trino, PostgreSQL and Chromium.
 servers:

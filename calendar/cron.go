@@ -1,8 +1,11 @@
 package calendar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,8 +39,12 @@ func ParseSchedule(line string, zone *time.Location) (*Schedule, error) {
 	case strings.HasPrefix(strings.ToLower(line), "@every"):
 		return nil, errors.New("@every has no fixed slots")
 	}
+	fields, err := forLibrary(strings.ToLower(line))
+	if err != nil {
+		return nil, err
+	}
 	// The library skips and repeats times at clock changes, so it only ever sees UTC.
-	parsed, err := cron.ParseStandard("CRON_TZ=UTC " + withSundayAsZero(strings.ToLower(line)))
+	parsed, err := cron.ParseStandard("CRON_TZ=UTC " + fields)
 	if err != nil {
 		return nil, err
 	}
@@ -48,18 +55,46 @@ func ParseSchedule(line string, zone *time.Location) (*Schedule, error) {
 	return s, nil
 }
 
-// withSundayAsZero rewrites a weekday of 7, which cron takes and the library does not.
-func withSundayAsZero(line string) string {
-	last := strings.LastIndex(line, " ") + 1
-	days := strings.Split(line[last:], ",")
-	for i, day := range days {
-		if day == "7" {
-			days[i] = "0"
-		} else if from, ok := strings.CutSuffix(day, "-7"); ok {
-			days[i] = from + "-6,0"
-		}
+// cronItem is one item of a field's list. The library lets more pass: it reads *-5 as *, and a lone comma as no day.
+var cronItem = regexp.MustCompile(`^(?:[*?]|(\w+)(?:-(\w+))?)(?:/(\d{1,9}))?$`)
+
+// forLibrary checks the shape of five fields, and rewrites a weekday of 7, which cron takes and the library does not.
+func forLibrary(line string) (string, error) {
+	fields := strings.Fields(line)
+	if len(fields) != 5 {
+		return line, nil // a word, or else the library counts them
 	}
-	return line[:last] + strings.Join(days, ",")
+	for f, field := range fields {
+		items := strings.Split(field, ",")
+		for i, item := range items {
+			parts := cronItem.FindStringSubmatch(item)
+			if parts == nil {
+				return "", fmt.Errorf("%q is not a list of values, ranges such as 1-5, or steps such as */15", field)
+			} else if f == len(fields)-1 {
+				items[i] = withSundayAsZero(item, parts[1], parts[2], parts[3])
+			}
+		}
+		fields[f] = strings.Join(items, ",")
+	}
+	return strings.Join(fields, " "), nil
+}
+
+func withSundayAsZero(item, from, to, step string) string {
+	first, err := strconv.Atoi(from)
+	if err != nil {
+		first = nameNumber(weekdayNames, from) % 7
+	}
+	last, _ := strconv.Atoi(to)
+	every, _ := strconv.Atoi(cmp.Or(step, "1"))
+	switch {
+	case first == 7 && (to+step == "" || last == 7 && every > 0):
+		return "0"
+	case last != 7 || every == 0:
+		return item
+	case (last-first)%every == 0:
+		return fmt.Sprintf("%s-6/%d,0", from, every)
+	}
+	return fmt.Sprintf("%s-6/%d", from, every)
 }
 
 // String returns the line and the zone, which together decide the slots.

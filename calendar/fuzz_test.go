@@ -44,7 +44,7 @@ func FuzzWrittenDates(f *testing.F) {
 	})
 }
 
-var cronItem = regexp.MustCompile(`^(?:([*?])|(\w+)(?:-(\w+))?)(?:/(\d{1,9}))?$`)
+var crontabItem = regexp.MustCompile(`^(?:([*?])|(\w+)(?:-(\w+))?)(?:/(\d{1,9}))?$`)
 
 // cronValues reads one field by the grammar of crontab(5), where also 5/15 runs to the end and ? is *.
 func cronValues(field string, least, most int, names string) (values []int, isAll, ok bool) {
@@ -58,7 +58,7 @@ func cronValues(field string, least, most int, names string) (values []int, isAl
 		return n
 	}
 	for item := range strings.SplitSeq(field, ",") {
-		parts := cronItem.FindStringSubmatch(item)
+		parts := crontabItem.FindStringSubmatch(item)
 		if parts == nil {
 			return nil, false, false
 		}
@@ -72,7 +72,9 @@ func cronValues(field string, least, most int, names string) (values []int, isAl
 		case parts[3] != "":
 			from, to = number(parts[2]), number(parts[3])
 		case parts[4] != "":
-			from = number(parts[2])
+			if from = number(parts[2]); most == 7 { // the week ends on Saturday
+				to = 6
+			}
 		default:
 			from = number(parts[2])
 			to = from
@@ -109,7 +111,10 @@ func nextByWalking(line string, after time.Time) time.Time {
 }
 
 func FuzzSchedule(f *testing.F) {
-	for i, line := range []string{"0 8 * * 1", "*/15 9-17 * * mon-fri", "0 0 1,15 jan-dec/3 *", "5/20 0 29 2 ?", "0 8 15 * 5-7", "0 8 */2 * */2", "0 0 30 2 *", "0 8 * * 2-6/2,7"} {
+	for i, line := range []string{
+		"0 8 * * 1", "*/15 9-17 * * mon-fri", "0 0 1,15 jan-dec/3 *", "5/20 0 29 2 ?", "0 8 15 * 5-7", "0 8 */2 * */2", "0 0 30 2 *", "0 8 * * 2-6/2,7",
+		"0 8 * * 1-7/2", "0 8 * * tue-7/2", "0 8 * * 7-7", "*-5 8 * * *", "0 8 1 * ,", "0 8 * * 1,",
+	} {
 		f.Add(line, uint32(i)*1_234_567)
 	}
 	f.Fuzz(func(t *testing.T, line string, minutes uint32) {

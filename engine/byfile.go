@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -42,7 +41,7 @@ func (t *Table) Only(ctx context.Context, positions []int) *Table {
 	for i, at := range positions {
 		part.files[i] = t.files[at]
 	}
-	part.sql = parquetSQL(part.files, true)
+	part.sql = t.engine.reading(parquetSQL(part.files, true), part.files)
 	fields, err := t.engine.backend.Describe(ctx, "SELECT * FROM "+part.From("t"))
 	types := map[string]string{}
 	for _, field := range fields {
@@ -80,7 +79,7 @@ func ByFile[T any](ctx context.Context, t *Table, alias string, query func(from,
 		read(&fresh[row.Int(int(row.batch.NumCols())-1)], row)
 		return nil
 	})
-	if err = cmp.Or(part.Unchanged(ctx), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if part == t {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -20,8 +19,21 @@ const (
 	parquetTail = 64 << 10
 )
 
-// staleAfter is how long an outdated conversion stays, for other processes that may be reading it.
-const staleAfter = time.Hour
+const (
+	// staleAfter is how long an outdated conversion stays, for other processes that may be reading it.
+	staleAfter = time.Hour
+	// abandonedAfter is when a folder of spilled rows is taken for that of a process that was killed.
+	abandonedAfter = 24 * time.Hour
+	spillPrefix    = "spill-"
+)
+
+// conversion describes the Parquet that stands beside it.
+type conversion struct {
+	Schema   *textfile.Schema
+	Checksum string
+}
+
+const conversionEnding = ".schema"
 
 // openText opens the files' conversion to Parquet, making it if the cache has none that is whole.
 func (t *Table) openText(ctx context.Context, files []textfile.File, spec Files) error {
@@ -29,53 +41,67 @@ func (t *Table) openText(ctx context.Context, files []textfile.File, spec Files)
 	if err != nil {
 		return err
 	}
-	options := spec.Options
-	stem := filepath.Join(t.engine.options.CacheDir, t.family+"-"+fingerprint)
-
-	t.sql = ParquetSQL(stem + ".parquet")
+	e, name := t.engine, t.family+"-"+fingerprint
 	t.rowID = rowAlias + ".file_row_number"
 	t.place = fileLabel(files, rowAlias+"."+textfile.FileField) + " || ':' || " + rowAlias + "." + textfile.LineField
-	if !t.engine.options.NoCache && t.loadConversion(ctx, stem, options.Zone) == nil {
+	isIn := func(dir string) bool {
+		return !e.options.NoCache && t.loadConversion(ctx, filepath.Join(dir, name), spec.Zone) == nil
+	}
+	if isIn(e.options.CacheDir) {
 		return nil
 	}
-	if err := t.convert(ctx, files, options, stem, fingerprint); err != nil {
+	// Those who start together would each take the time and the room for a copy.
+	e.Progress("Reading "+t.Label, 0, 0)
+	unlock, _ := cache.Lock(ctx, e.writable, t.family) // which is all that happens without it
+	defer unlock()
+	if isIn(e.writable) {
+		return nil
+	}
+	stem := filepath.Join(e.writable, name)
+	e.removeStale(t.family, stem)
+	schema, err := t.convert(ctx, files, spec.Options, stem, fingerprint)
+	if err != nil {
 		return err
 	}
-	t.engine.removeStale(t.family, stem)
-	return t.loadConversion(ctx, stem, options.Zone)
+	return t.useConversion(ctx, stem, schema, spec.Zone)
 }
 
-func (t *Table) convert(ctx context.Context, files []textfile.File, options textfile.Options, stem, fingerprint string) error {
+func (t *Table) convert(ctx context.Context, files []textfile.File, options textfile.Options, stem, fingerprint string) (schema *textfile.Schema, err error) {
 	// The copy is private, whoever may read the original.
-	const perm = 0o600
-	var schema *textfile.Schema
-	err := cache.WriteFile(ctx, stem+".parquet", perm, func(w io.Writer) (err error) {
+	err = cache.WriteFile(ctx, stem+".parquet", 0o600, func(w io.Writer) (err error) {
 		progress := func(done, total int64) { t.engine.Progress("Reading "+t.Label, done, total) }
 		if schema, err = textfile.Convert(ctx, files, options, w, progress); err != nil {
 			return err
 		}
 		if now, err := fingerprintOf(files); err != nil || now != fingerprint {
-			return fmt.Errorf("%s changed while it was being read; run again once it is written", t.Label)
+			return fmt.Errorf("%s %w", t.Label, ErrChanged)
 		}
-		return nil
+		return t.engine.stillHeld(files)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return cache.WriteFile(ctx, stem+".json", perm, func(w io.Writer) error { return json.NewEncoder(w).Encode(schema) })
+	sum, err := t.engine.Checksum(ctx, stem+".parquet")
+	if err != nil {
+		return nil, err
+	}
+	return schema, cache.WriteValue(ctx, stem+conversionEnding, conversion{schema, sum})
 }
 
 func (t *Table) loadConversion(ctx context.Context, stem string, zone *time.Location) error {
-	stored, err := os.ReadFile(stem + ".json")
-	if err != nil {
+	var stored conversion
+	if err := cache.ReadValue(stem+conversionEnding, &stored); err != nil {
 		return err
 	}
-	var schema textfile.Schema
-	if err := json.Unmarshal(stored, &schema); err != nil {
-		return err
+	if sum, err := t.engine.Checksum(ctx, stem+".parquet"); err != nil || sum != stored.Checksum {
+		return cache.ErrDamaged
 	}
-	t.types = map[string]string{}
-	err = t.engine.Rows(ctx, "DESCRIBE SELECT * FROM "+t.sql, func(row Row) error {
+	return t.useConversion(ctx, stem, stored.Schema, zone)
+}
+
+func (t *Table) useConversion(ctx context.Context, stem string, schema *textfile.Schema, zone *time.Location) error {
+	t.sql, t.types = ParquetSQL(stem+".parquet"), map[string]string{}
+	err := t.engine.Rows(ctx, "DESCRIBE SELECT * FROM "+t.sql, func(row Row) error {
 		if field := row.Text(0); field != textfile.FileField && field != textfile.LineField {
 			t.types[Identifier(field)] = row.Text(1)
 		}
@@ -105,8 +131,9 @@ func (e *Engine) removeStale(family, current string) {
 		if err != nil {
 			continue
 		}
-		if age := time.Since(info.ModTime()); outdated && age > staleAfter || strings.HasSuffix(path, factEnding) && age > factLife {
-			_ = os.Remove(path)
+		age := time.Since(info.ModTime())
+		if outdated && age > staleAfter || strings.HasSuffix(path, factEnding) && age > factLife || strings.HasPrefix(entry.Name(), spillPrefix) && age > abandonedAfter {
+			_ = os.RemoveAll(path)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -156,7 +157,12 @@ func (r *Reads) note(node map[string]any) {
 
 // OpeningAll says that a query may read any of the files that it is allowed to.
 func (e *Engine) OpeningAll() {
+	var all []textfile.File
 	for _, files := range e.options.Readable {
-		e.opening(files)
+		listed, _ := e.listOnce(files) // reading them reports it
+		e.hold(listed)
+		e.openingListed(files, listed)
+		all = append(all, listed...)
 	}
+	e.readers.Store("", all) // which every statement holds
 }

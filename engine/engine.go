@@ -18,6 +18,7 @@ import (
 	"github.com/noctua-metrics/noctua/engine/duckdb"
 	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/engine/warehouse"
+	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
@@ -28,7 +29,7 @@ type Options struct {
 	Warehouse string
 	// Dir is the folder that messages name files from.
 	Dir string
-	// CacheDir holds converted text files, and rows that a query spills.
+	// CacheDir holds converted text files, and rows that a query spills. If it cannot be written, a temporary folder does.
 	CacheDir string
 	// Zone is the clock that expressions see timestamps on.
 	Zone *time.Location
@@ -62,12 +63,15 @@ type Engine struct {
 	local    *Engine
 	db       *duckdb.DB
 	spillDir string
+	writable string // the cache folder or, where that cannot be written, spillDir
 	tidied   sync.Once
 	closed   sync.Once
 	guards   sync.Map                  // by the message that each raises
 	listed   map[Files][]textfile.File // the Parquet that it was opened with, which is all that it may read
 	listedAt time.Time
 	named    sync.Map // the tables that are sources
+	stamps   sync.Map // by path, of each source file when it was first opened
+	readers  sync.Map // the Parquet files that each piece of SQL reads
 }
 
 // Open starts an engine.
@@ -101,7 +105,13 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	options.CacheDir = cacheDir
-	e := &Engine{Dialect: dialect.DuckDB, options: options, spillDir: filepath.Join(cacheDir, fmt.Sprintf("spill-%d-%d", os.Getpid(), time.Now().UnixNano()))}
+	e := &Engine{Dialect: dialect.DuckDB, options: options, spillDir: filepath.Join(cacheDir, fmt.Sprintf(spillPrefix+"%d-%d", os.Getpid(), time.Now().UnixNano()))}
+	if e.writable = cacheDir; !cache.IsWritable(cacheDir) {
+		if e.spillDir, err = os.MkdirTemp("", "noctua-"); err != nil {
+			return nil, fmt.Errorf("%s cannot be written, and nor can the temporary folder; name one that can with TMPDIR: %w", cacheDir, err)
+		}
+		e.writable = e.spillDir
+	}
 	var limits []string
 	for setting, size := range map[string]string{"memory_limit": options.Memory, "max_temp_directory_size": options.Spill} {
 		if size != "" {
@@ -118,7 +128,7 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 			"SET temp_directory = "+expr.Quote(e.spillDir),
 			"SET GLOBAL parquet_metadata_cache = true",
 			"SET enable_external_file_cache = false", // the system already caches local files
-			"SET allowed_directories = "+sqlList([]string{cacheDir}),
+			"SET allowed_directories = "+sqlList(slices.Compact([]string{cacheDir, e.writable})),
 			"SET allowed_paths = "+pathList(pathsOf(readable)),
 			"SET enable_external_access = false",
 			"SET lock_configuration = true",
@@ -220,7 +230,7 @@ func (e *Engine) Progress(task string, done, total int64) { e.options.Progress(t
 
 // Query streams a query's rows in order. A batch is valid only until each returns.
 func (e *Engine) Query(ctx context.Context, sql string, each func(arrow.RecordBatch) error) error {
-	return e.explain(ctx, sql, e.backend.Query(ctx, sql, each))
+	return e.conclude(ctx, sql, e.backend.Query(ctx, sql, each))
 }
 
 // Consumer takes the batches of one thread of a scan. A batch is valid only until it returns.
@@ -233,7 +243,7 @@ func (e *Engine) Scan(ctx context.Context, columns []string, from string, newCon
 	if !e.IsEmbedded() {
 		return errors.New("internal error: rows must not leave a warehouse")
 	}
-	return e.explain(ctx, strings.Join(columns, ", ")+" FROM "+from, e.db.Scan(ctx, columns, from, newConsumer))
+	return e.conclude(ctx, strings.Join(columns, ", ")+" FROM "+from, e.db.Scan(ctx, columns, from, newConsumer))
 }
 
 // Identifier quotes a name for SQL.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -39,38 +38,46 @@ func Remember[T any](ctx context.Context, sql string, tables []*Table, compute f
 	}
 	fact, err := compute()
 	// A table can go back to an earlier version, which must not come with a fact about a later one.
-	if err == nil && !slices.ContainsFunc(tables, func(t *Table) bool { return (t.sign != nil || t.inputs != nil) && t.Unchanged(ctx) != nil }) {
+	if err == nil && !slices.ContainsFunc(tables, func(t *Table) bool { return t.Unchanged(ctx) != nil }) {
 		e.keepFact(ctx, key, fact)
 	}
 	return fact, err
 }
 
-// A fact's file holds a checksum, and then its JSON.
 func (e *Engine) recallFact(key string, fact any) bool {
-	stored, err := os.ReadFile(filepath.Join(e.options.CacheDir, key+factEnding))
-	checksum, text, _ := bytes.Cut(stored, []byte("\n"))
-	return err == nil && string(checksum) == cache.Checksum(text) && json.Unmarshal(text, fact) == nil
+	return cache.ReadValue(filepath.Join(e.options.CacheDir, key+factEnding), fact) == nil
 }
 
 func (e *Engine) keepFact(ctx context.Context, key string, fact any) {
-	if text, err := json.Marshal(fact); err == nil {
-		_ = cache.WriteScrap(ctx, filepath.Join(e.options.CacheDir, key+factEnding), append([]byte(cache.Checksum(text)+"\n"), text...)) // it can be worked out again
-		e.tidied.Do(func() { e.removeStale(factEnding, factEnding) })
+	_ = cache.WriteValue(ctx, filepath.Join(e.options.CacheDir, key+factEnding), fact) // it can be worked out again
+	e.tidied.Do(func() { e.removeStale(factEnding, factEnding) })
+}
+
+// Checksum returns a key for the whole content of a file in the cache. A large one is read only once after each write.
+func (e *Engine) Checksum(ctx context.Context, path string) (sum string, err error) {
+	const alwaysRead = 1 << 20
+	stamp := cache.StampOf(path)
+	key := cache.Key("checksum", path, stamp)
+	if stamp.Size > alwaysRead && e.recallFact(key, &sum) {
+		return sum, nil
 	}
+	if sum, err = cache.FileChecksum(path); err == nil && stamp.Size > alwaysRead && stamp == cache.StampOf(path) {
+		e.keepFact(ctx, key, sum)
+	}
+	return sum, err
 }
 
 // Keep stores a small value under a key for as long as the cache lasts, whatever becomes of the data.
 func (e *Engine) Keep(ctx context.Context, key string, value any) {
-	stored, err := json.Marshal(value)
-	if had, _ := os.ReadFile(e.keptPath(key)); err == nil && !bytes.Equal(had, stored) {
-		_ = cache.WriteScrap(ctx, e.keptPath(key), stored) // whoever recalls it can do without
+	var had json.RawMessage
+	if stored, err := json.Marshal(value); err == nil && (!e.Recall(key, &had) || !bytes.Equal(had, stored)) {
+		_ = cache.WriteValue(ctx, e.keptPath(key), value) // whoever recalls it can do without
 	}
 }
 
 // Recall reads what Keep stored into value, and reports whether there was anything.
 func (e *Engine) Recall(key string, value any) bool {
-	stored, err := os.ReadFile(e.keptPath(key))
-	return err == nil && json.Unmarshal(stored, value) == nil
+	return cache.ReadValue(e.keptPath(key), value) == nil
 }
 
 func (e *Engine) keptPath(key string) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/noctua-metrics/noctua/engine/warehouse"
+	"github.com/noctua-metrics/noctua/internal/cache"
 )
 
 // Fault is a failure that lies in one source's data, and not in what was asked or in the engine.
@@ -108,9 +109,9 @@ func (t *Table) probe(statement string) string {
 	return "SELECT " + strings.Join(items, ", ") + " FROM " + t.From(alias)
 }
 
-// ownFailures are those of an engine as a whole, or of how much was asked of it.
+// ownFailures are those of an engine as a whole, of how much was asked of it, or of when.
 var ownFailures = []error{
-	ErrMemory, warehouse.ErrUnreachable, warehouse.ErrSignIn, warehouse.ErrBusy,
+	ErrMemory, ErrChanged, cache.ErrFull, warehouse.ErrUnreachable, warehouse.ErrSignIn, warehouse.ErrBusy,
 	warehouse.ErrTimeout, warehouse.ErrOutOfMemory, warehouse.ErrTooComplex, warehouse.ErrResultTooLarge,
 }
 

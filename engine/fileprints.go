@@ -36,7 +36,7 @@ func printOf(file textfile.File, kept map[string]string) (string, error) {
 	if !isParquet(file.Path) {
 		return cache.Fingerprint(input, textTail)
 	}
-	identity := cache.Identity(file.Path)
+	identity := cache.StampOf(file.Path).Identity(file.Path)
 	if known, ok := knownPrints.Load(file.Path); ok && identity != "" && known.(knownPrint).Identity == identity {
 		return known.(knownPrint).Print, nil
 	}

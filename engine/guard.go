@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/noctua-metrics/noctua/engine/warehouse"
+	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
@@ -52,6 +53,8 @@ var ErrMemory = errors.New("the query needs more memory than it may use; ask for
 // duckNoise is what DuckDB puts around a message: its class, and an excerpt of SQL that the user never wrote.
 var duckNoise = regexp.MustCompile(`(?s)^[A-Za-z ]+ Error: |\n+LINE \d+:.*$`)
 
+var duckDiskFull = regexp.MustCompile(`^IO Error: .*(No space left on device|Dis[ck] quota exceeded)`)
+
 // explain turns an error from the backend, in running a statement, into one for the user.
 func (e *Engine) explain(ctx context.Context, statement string, err error) error {
 	switch {
@@ -65,6 +68,8 @@ func (e *Engine) explain(ctx context.Context, statement string, err error) error
 		return err
 	case strings.HasPrefix(err.Error(), "Out of Memory"):
 		return ErrMemory
+	case duckDiskFull.MatchString(err.Error()):
+		return fmt.Errorf("write in %s: %w", e.writable, cache.ErrFull)
 	default:
 		err = errors.New(duckNoise.ReplaceAllString(err.Error(), ""))
 	}

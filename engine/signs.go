@@ -12,14 +12,15 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/noctua-metrics/noctua/engine/textfile"
 	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/dialect"
 	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 var (
-	// ErrChanged says that data changed while something was being built from them.
-	ErrChanged = errors.New("changed while it was being read; run again once it is written")
+	// ErrChanged says that data changed while a result was being worked out from them.
+	ErrChanged = textfile.ErrChanged
 	// ErrNoSign says that nothing short of reading a table tells whether it has changed.
 	ErrNoSign = errors.New("has no sure sign of change")
 )
@@ -131,11 +132,7 @@ func (t *Table) Fingerprint() (string, error) {
 // Unchanged fails with ErrChanged if the rows may no longer be those of the Fingerprint.
 func (t *Table) Unchanged(ctx context.Context) error {
 	_, err := t.Fingerprint()
-	same := err == nil
-	for _, file := range t.files {
-		now, err := printOf(file.File, nil)
-		same = same && err == nil && now == file.print
-	}
+	same := err == nil && t.engine.stillHeld(unprinted(t.files)) == nil
 	for _, input := range t.inputs {
 		same = same && input.Unchanged(ctx) == nil
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -89,6 +90,7 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 		return e.sendFiles(ctx, files)
 	}
 	listed, err := e.listOnce(files)
+	e.hold(listed)
 	prints := e.openingListed(files, listed)
 	if err != nil {
 		return nil, err
@@ -108,9 +110,14 @@ func (e *Engine) OpenFiles(ctx context.Context, files Files) (*Table, error) {
 	case parquet >= 0 && text >= 0:
 		return nil, fmt.Errorf("%s names both Parquet (%s) and other files (%s); narrow it with a glob such as **/*.parquet", files.Pattern, listed[parquet].Label, listed[text].Label)
 	case parquet >= 0:
-		return table, table.openParquet(ctx, listed, prints, files.Options)
+		err = table.openParquet(ctx, listed, prints, files.Options)
+	default:
+		err = table.openText(ctx, listed, files)
 	}
-	return table, table.openText(ctx, listed, files)
+	if err != nil { // which a change would explain
+		return table, cmp.Or(e.stillHeld(listed), err)
+	}
+	return table, nil
 }
 
 // describe reads the columns of a table that has types of its own.
@@ -160,7 +167,7 @@ func (t *Table) openParquet(ctx context.Context, files []textfile.File, prints [
 	t.fingerprint = func() (string, error) { return fingerprint, nil }
 	partitioned := slices.ContainsFunc(files, func(f textfile.File) bool { return len(f.Constants) > 0 })
 	// Without union_by_name, every file is cast to the first one's types, which rounds.
-	t.sql = parquetSQL(t.files, len(files) > 1)
+	t.sql = t.engine.reading(parquetSQL(t.files, len(files) > 1), t.files)
 	t.rowID = "(CAST(" + rowAlias + ".file_index AS BIGINT) * 1099511627776 + " + rowAlias + ".file_row_number)"
 	t.place = fileLabel(files, "CAST("+rowAlias+".file_index AS BIGINT)") + " || ', row ' || (" + rowAlias + ".file_row_number + 1)"
 	if err := t.describe(ctx, options.Zone); err != nil {

@@ -58,7 +58,7 @@ func (f folder) prepare(context.Context) error { return os.MkdirAll(f.dir(), 0o7
 
 func (f folder) list(_ context.Context, prefix string) (names []string, err error) {
 	entries, err := os.ReadDir(f.dir())
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) { // another user's are private
 		return nil, nil
 	}
 	for _, entry := range entries {
@@ -82,9 +82,8 @@ func (f folder) create(ctx context.Context, part, query string) error {
 	return f.engine.Exec(ctx, fmt.Sprintf("COPY (%s\n) TO %s (FORMAT parquet, USE_TMP_FILE false)", query, expr.Quote(f.path(part))))
 }
 
-func (f folder) seal(_ context.Context, part string) (string, error) {
-	const lastBytes = 1 << 20
-	return cache.Fingerprint([]cache.Input{{Path: f.path(part)}}, lastBytes)
+func (f folder) seal(ctx context.Context, part string) (string, error) {
+	return f.engine.Checksum(ctx, f.path(part))
 }
 
 func (f folder) table(part string) string { return engine.ParquetSQL(f.path(part)) }

@@ -7,17 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/cache"
 )
 
 // Job says what a node should hold. Backfill, healing and late data are all the same job.
@@ -100,14 +97,8 @@ func (l *Ledger) Update(ctx context.Context, job Job) (Outcome, error) {
 // lock keeps this machine's builders of a node apart. Those of two machines can undo each other's
 // work, but any record that either saves is true.
 func (l *Ledger) lock(ctx context.Context, node Node) (unlock func(), err error) {
-	dir := filepath.Join(l.engine.CacheDir(), "building")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, node.prefix()+"lock"))
 	l.engine.Progress("Waiting to build "+node.Name, 0, 0)
-	_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
-	return func() { _ = lock.Close() }, err // the process's end releases it too
+	return cache.Lock(ctx, l.engine.CacheDir(), node.prefix())
 }
 
 func (u *update) run() error {
@@ -182,7 +173,7 @@ func (u *update) build(days []calendar.Date) error {
 	}
 	_ = u.shelf.drop(u.ctx, part.Name) // or the next update does
 	switch {
-	case errors.Is(err, engine.ErrChanged), u.ctx.Err() != nil, engine.IsOutage(err):
+	case errors.Is(err, engine.ErrChanged), errors.Is(err, cache.ErrFull), u.ctx.Err() != nil, engine.IsOutage(err):
 		return err
 	case len(days) > 1:
 		if err := u.build(days[len(days)/2:]); err != nil {

@@ -87,7 +87,7 @@ func convert(ctx context.Context, files []File, opts Options, parquet io.Writer,
 		}
 	}
 	if writer.rows != schema.Rows {
-		return nil, fmt.Errorf("%s %w", c.files[0].Label, errChanged)
+		return nil, fmt.Errorf("%s %w", c.files[0].Label, ErrChanged)
 	}
 	if err := writer.close(); err != nil {
 		return nil, err
@@ -96,7 +96,8 @@ func convert(ctx context.Context, files []File, opts Options, parquet io.Writer,
 	return schema, nil
 }
 
-var errChanged = errors.New("changed while it was being read; run again once it is written")
+// ErrChanged follows the name of what two reads found to differ.
+var ErrChanged = errors.New("changed while it was being read; run again once it is written")
 
 // conversion is the checked request.
 type conversion struct {

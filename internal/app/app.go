@@ -16,6 +16,7 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/engine/warehouse"
+	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
 	"github.com/noctua-metrics/noctua/scorecard"
@@ -69,31 +70,31 @@ func load(dir string) (*configs.Project, error) {
 
 func makeStateDir(projectDir string) (string, error) {
 	state := filepath.Join(projectDir, StateDir)
-	err := os.Mkdir(state, 0o777)
-	if err == nil {
-		// It holds copies of the data, which must not end up in a repository.
-		return state, os.WriteFile(filepath.Join(state, ".gitignore"), []byte("*\n"), 0o666)
+	if err := os.Mkdir(state, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return state, err
 	}
-	if errors.Is(err, fs.ErrExist) {
-		err = nil
+	// It holds copies of the data, which must not end up in a repository. A full disk may have left this empty.
+	if ignore := filepath.Join(state, ".gitignore"); cache.StampOf(ignore).Size == 0 && cache.IsWritable(state) {
+		return state, os.WriteFile(ignore, []byte("*\n"), 0o666)
 	}
-	return state, err
+	return state, nil
 }
 
 func open(ctx context.Context, project *configs.Project, options Options) (*App, error) {
 	state, err := makeStateDir(project.Dir)
-	if err != nil {
+	cacheDir := filepath.Join(state, "cache")
+	if err != nil || os.MkdirAll(cacheDir, 0o777) != nil {
 		// A project that cannot be written to can still be read.
 		return openInScratch(ctx, project, options)
 	}
-	return openWithCache(ctx, project, filepath.Join(state, "cache"), options)
+	return openWithCache(ctx, project, cacheDir, options)
 }
 
 // openInScratch opens a project whose cache goes when it closes.
 func openInScratch(ctx context.Context, project *configs.Project, options Options) (*App, error) {
 	scratch, err := os.MkdirTemp("", "noctua-")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("no cache can be made in %s, nor in the temporary folder; name one that can be written with TMPDIR: %w", project.Dir, err)
 	}
 	a, err := openWithCache(ctx, project, scratch, options)
 	if err != nil {

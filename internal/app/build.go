@@ -42,7 +42,7 @@ func (a *App) Build(ctx context.Context, names []string, full bool) (build *Buil
 	}
 	err = withStore(ctx, a.Project().Dir, func(s *store.Store) error {
 		sweepErr := a.sweep(ctx, s, graph)
-		tables, err := a.pipeline(s, func(n *rollup.Node) bool { return full && isNamed(n) }).Run(ctx, a.readied(ctx, graph.Only(isNamed)))
+		tables, err := a.pipeline(s, func(n *rollup.Node) bool { return full && isNamed(n) }).Run(ctx, graph.Only(isNamed))
 		build = &Build{tables}
 		return errors.Join(sweepErr, err)
 	})
@@ -82,19 +82,6 @@ func (a *App) pipeline(s *store.Store, isFull func(*rollup.Node) bool) *rollup.P
 		return n.Build(ctx, fresh.model, isFull(n))
 	}
 	return p
-}
-
-// readied converts the text files that several nodes rest on, which each would otherwise do for itself.
-func (a *App) readied(ctx context.Context, graph rollup.Graph) rollup.Graph {
-	readers := map[*rollup.Node]int{}
-	for _, n := range graph {
-		for _, other := range n.Behind {
-			if readers[other]++; readers[other] == 2 && other.Source.File.IsSet() {
-				_, _ = a.model.Table(ctx, other.Source) // its readers tell of its faults
-			}
-		}
-	}
-	return graph
 }
 
 // sweep removes the tables and records of what the project no longer builds.

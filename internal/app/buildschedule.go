@@ -66,7 +66,7 @@ func (k *keeper) build(ctx context.Context, project *configs.Project, rests rest
 	}
 	p := a.pipeline(k.store, func(*rollup.Node) bool { return false })
 	p.Rests, p.Patience = rests, k.patience
-	tables, buildErr := p.Run(ctx, a.readied(ctx, graph.Only(wanted)))
+	tables, buildErr := p.Run(ctx, graph.Only(wanted))
 	for _, t := range tables {
 		if t.Status == rollup.Made {
 			options.Log.Info("built", t.Kind, t.Name, "days", t.Built, "rows", t.Rows)

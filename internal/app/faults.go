@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/internal/store"
 	"github.com/noctua-metrics/noctua/metrics"
 )
 
@@ -24,8 +25,12 @@ func Faults(err error) []string {
 		case *configs.Problem:
 			problems = append(problems, fault)
 		default:
-			if !errors.Is(err, metrics.ErrBroken) && !slices.Contains(others, err.Error()) {
-				others = append(others, err.Error())
+			message := err.Error()
+			if advice := store.Advice(err); advice != "" {
+				message += "\n    " + advice
+			}
+			if !errors.Is(err, metrics.ErrBroken) && !slices.Contains(others, message) {
+				others = append(others, message)
 			}
 		}
 	}

@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"sort"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -22,10 +24,14 @@ import (
 
 func openStore(ctx context.Context, projectDir string) (*store.Store, error) {
 	dir, err := makeStateDir(projectDir)
-	if err != nil {
-		return nil, err
+	var s *store.Store
+	if err == nil {
+		s, err = store.Open(ctx, dir)
 	}
-	return store.Open(ctx, dir)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return nil, fmt.Errorf("this command keeps its records in %s, which cannot be written; run it as that folder's owner, or make %s a link to a folder that can be", dir, StateDir)
+	}
+	return s, err
 }
 
 func withStore(ctx context.Context, projectDir string, use func(*store.Store) error) error {

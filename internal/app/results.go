@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"runtime/debug"
@@ -239,6 +240,9 @@ func (r *results) join(v *View, p *pool, key string, stale *flight, run runner) 
 	return f, nil
 }
 
+// changedTries is how often work is begun while its files keep being replaced under it.
+const changedTries = 3
+
 func (f *flight) fly(ctx context.Context, p *pool, run runner) {
 	defer f.cancel()
 	defer func() {
@@ -256,7 +260,12 @@ func (f *flight) fly(ctx context.Context, p *pool, run runner) {
 	f.progress.Store(&Pending{Task: "Reading the data"})
 	ctx, cancel := context.WithTimeout(ctx, p.Time)
 	defer cancel()
-	if f.value, f.err = run(ctx, f); ctx.Err() == context.DeadlineExceeded {
+	f.value, f.err = run(ctx, f)
+	for tries := 1; tries < changedTries && errors.Is(f.err, engine.ErrChanged); tries++ {
+		f.inputs.Clear()
+		f.value, f.err = run(ctx, f)
+	}
+	if ctx.Err() == context.DeadlineExceeded {
 		f.err = Errorf(TimedOut, "this took more than %s, which is the limit; ask for fewer days, cuts or metrics", p.Time)
 	} else if ctx.Err() != nil {
 		f.err = ctx.Err() // whatever it gave may be incomplete

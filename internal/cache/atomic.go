@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // WriteFile puts what write produces at path in one step. If write fails or ctx ends, whatever was
@@ -35,7 +36,7 @@ func writeFile(ctx context.Context, path string, perm fs.FileMode, flush func(*o
 	draft := filepath.Join(filepath.Dir(path), "."+rand.Text()+".draft")
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
-		return &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
+		return writeError(path, draft, err)
 	}
 	// Hiding Close keeps writers that close what they are given from closing the file.
 	err = write(struct{ io.Writer }{file})
@@ -54,7 +55,22 @@ func writeFile(ctx context.Context, path string, perm fs.FileMode, flush func(*o
 	if err != nil {
 		_ = os.Remove(draft) // the first error is the one to report
 	}
-	return err
+	return writeError(path, draft, err)
+}
+
+// ErrFull says that a disk, or a quota on it, has no room left.
+var ErrFull = errors.New("the disk is full; free some space, and run again")
+
+// writeError lays a failure of the draft, which nobody has heard of, on the file that it was to become.
+func writeError(path, draft string, err error) error {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	switch {
+	case !ok || failure.Path != draft:
+		return err
+	case errors.Is(failure, syscall.ENOSPC) || errors.Is(failure, syscall.EDQUOT):
+		return &fs.PathError{Op: "write", Path: path, Err: ErrFull}
+	}
+	return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
 }
 
 // writeInPlace writes to a device or a pipe, which a rename would replace.

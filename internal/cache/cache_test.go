@@ -3,9 +3,12 @@ package cache
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -51,5 +54,17 @@ func TestFingerprintSeesAnEditThatKeepsSizeAndTime(t *testing.T) {
 	}
 	if one, two, again := fingerprint("1"), fingerprint("2"), fingerprint("1"); one == two || one != again {
 		t.Errorf("got %s, %s, %s", one, two, again)
+	}
+}
+
+func TestAFullDiskIsLaidOnTheFileThatWasAskedFor(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "result.csv")
+	err := WriteFile(t.Context(), path, 0o666, func(io.Writer) error {
+		drafts, _ := filepath.Glob(filepath.Join(dir, ".*"))
+		return fmt.Errorf("a library's own words: %w", &fs.PathError{Op: "write", Path: drafts[0], Err: syscall.ENOSPC})
+	})
+	if left, _ := os.ReadDir(dir); !errors.Is(err, ErrFull) || err.Error() != "write "+path+": "+ErrFull.Error() || len(left) > 0 {
+		t.Errorf("got %v, leaving %v", err, left)
 	}
 }

@@ -55,6 +55,18 @@ func addFile(hash io.Writer, input Input, lastBytes int64) error {
 // Checksum returns a key that differs whenever the content does.
 func Checksum(content []byte) string { return fmt.Sprintf("%x", xxh3.Hash128(content).Bytes()) }
 
+// FileChecksum is Checksum for a file.
+func FileChecksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	hash := xxh3.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%x", hash.Sum128().Bytes()), err
+}
+
 // Combine returns a key for a set of keys, whatever their order. The empty key is that of none.
 func Combine(a, b string) string {
 	var sum, term big.Int

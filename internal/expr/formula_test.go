@@ -108,7 +108,7 @@ func TestNamesKeepTheirSpelling(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"a + 1", "extract(year from a) between 1 and 2", "case a when 'x' then date '2026-01-01' end", "round()", "a is unknown", "not a like 'x'"} {
+	for _, seed := range []string{"a + 1", "extract(year from a) between 1 and 2", "case a when 'x' then date '2026-01-01' end", "round()", "a is unknown", "not a like 'x'", "CAST(a AS date)"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

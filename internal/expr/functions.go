@@ -216,8 +216,10 @@ func (p *printer) cast(target string) Value {
 		return boolean("%s <> 0", p.arg(0, Number))
 	case arg.Type == Text && (t == Date || t == Timestamp):
 		sql = "CAST(" + p.TimeText.Of(p.arg(0, Text)) + " AS " + sqlTypes[Timestamp] + ")"
-	default: // the engine converts, and stops at a value that it cannot
+	case arg.Type == Text, arg.Type == Timestamp && t == Date: // the engine converts, and stops at a value that it cannot
 		sql = p.arg(0, arg.Type)
+	default:
+		p.fail(&Error{p.call.Offset(), fmt.Sprintf("%s cannot be cast to %s", arg.Type.described(), t.described()), "take a part of a time with extract(), and write a date as text: '2026-03-01'"})
 	}
 	if target == "integer" {
 		return SQL(Number, "CAST("+sql+" AS BIGINT)")

@@ -14,7 +14,10 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/noctua-metrics/noctua/internal/cache"
 )
 
 // FileName is the database's name in a project's state folder.
@@ -46,6 +49,9 @@ func open(ctx context.Context, dir, path string) (*Store, error) {
 		return nil, err
 	}
 	defer release()
+	if !cache.IsWritable(dir) { // where SQLite's journal goes, even to read
+		return nil, fs.ErrPermission
+	}
 	// It holds published figures, so it is private. SQLite gives its journal the same permissions.
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
@@ -88,6 +94,25 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	_, err = provider.Up(ctx)
 	return err
+}
+
+// Advice says what to do about an error of the database, or is "".
+func Advice(err error) string {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return ""
+	}
+	switch failure.Code() & 0xff { // the rest refines it
+	case codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB:
+		return FileName + " is damaged; stop Noctua, move " + FileName + "* away, and put a backup in its place or go on with no history"
+	case codes.SQLITE_FULL:
+		return cache.ErrFull.Error()
+	case codes.SQLITE_IOERR:
+		return FileName + " cannot be read or written; check that its disk has room"
+	case codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN:
+		return FileName + " cannot be written; run this as its owner"
+	}
+	return ""
 }
 
 // Close closes the database.
