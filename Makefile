@@ -20,7 +20,7 @@ test:
 	$(GO) test ./...
 
 # The packages that start goroutines of their own, less the tools that only measure or serve tests.
-THREADED = $(sort $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=bench --exclude-dir=calibrate --exclude-dir=testservers '^\s*go |\.Go\(' .)))
+THREADED = $(sort $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=bench --exclude-dir=calibrate --exclude-dir=testservers '^\s*go |\.Go\b' .)))
 test-race:
 	$(GO) test -race -p 1 -timeout 60m $(THREADED)
 
