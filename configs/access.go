@@ -9,7 +9,7 @@ type Withheld map[*Definition]bool
 // not rest on them, except that a metric loses a target that is withheld. The holdout stays in force
 // whether or not it is listed, since it decides who takes part in the other experiments.
 func (p *Project) Without(withheld Withheld) *Project {
-	part := &Project{Dir: p.Dir, Timezone: p.Timezone, Calendar: p.Calendar, Engine: p.Engine, Scratch: p.Scratch, CacheFor: p.CacheFor, Holdout: p.Holdout, whole: p}
+	part := &Project{Dir: p.Dir, Timezone: p.Timezone, Calendar: p.Calendar, Engine: p.Engine, Scratch: p.Scratch, CacheFor: p.CacheFor, Catalog: p.Catalog, Holdout: p.Holdout, whole: p}
 	part.Experiments, part.Reports = kept(p.Experiments, withheld), kept(p.Reports, withheld)
 	part.Rollups = kept(p.Rollups, withheld)
 	for _, source := range p.Sources.All() {

@@ -21,14 +21,19 @@ const DefaultDeadline = 6 * time.Hour
 
 var publishingKeys = []string{"schedule", "deadline", "deliver", "alerts"}
 
-func (f fields) publishing() Publishing {
-	p := Publishing{Schedule: f.get("schedule").text(), Deadline: DefaultDeadline, Deliver: f.get("deliver").deliveries("file", "sheets", "email", "webhook")}
-	if p.Schedule.IsSet() {
+func (f fields) schedule() (line Text, slots *calendar.Schedule) {
+	if line = f.get("schedule").text(); line.IsSet() {
 		var err error
-		if p.Slots, err = calendar.ParseSchedule(p.Schedule.Value, f.project.Timezone); err != nil {
-			f.get("schedule").invalid(p.Schedule, "a schedule: "+err.Error(), `write cron's minute, hour, day, month and weekday: "0 8 * * 1" is Mondays at 08:00`)
+		if slots, err = calendar.ParseSchedule(line.Value, f.project.Timezone); err != nil {
+			f.get("schedule").invalid(line, "a schedule: "+err.Error(), `write cron's minute, hour, day, month and weekday: "0 8 * * 1" is Mondays at 08:00`)
 		}
 	}
+	return line, slots
+}
+
+func (f fields) publishing() Publishing {
+	p := Publishing{Deadline: DefaultDeadline, Deliver: f.get("deliver").deliveries("file", "sheets", "email", "webhook")}
+	p.Schedule, p.Slots = f.schedule()
 	if f.has("deadline") {
 		f.need("schedule", "a `deadline` counts from a slot of the `schedule`")
 		p.Deadline, _ = f.get("deadline").duration()

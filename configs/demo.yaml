@@ -265,3 +265,10 @@ rollups:
   bookings_by_market:
     source: bookings
     dimensions: [guest.country, listing.market, channel, platform]
+
+# The catalog knows all of the above by itself. These add who is who, and what other tools hold.
+# Each is read again when its files change. The people are made up.
+imports:
+  jobs: {kind: openlineage, path: catalog/lineage.jsonl}
+  analyses: {kind: posts, path: catalog/posts}
+  lists: {kind: csv, path: catalog/lists}

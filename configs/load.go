@@ -87,6 +87,7 @@ func parse(dir string, snapshot Snapshot, restoring bool) (*Project, error) {
 	l.readHoldout()
 	l.eachDefinition("reports", readReport)
 	l.eachDefinition("rollups", readRollup)
+	l.eachDefinition("imports", readImport)
 	return l.project, l.problems.Err()
 }
 
@@ -111,8 +112,8 @@ type faultKey struct {
 }
 
 var (
-	settingKeys = []string{"timezone", "calendar", "engine", "scratch", "cache_for", "holdout", "key_metrics", "owners", "server"}
-	sectionKeys = []string{"sources", "metrics", "experiments", "reports", "rollups"}
+	settingKeys = []string{"timezone", "calendar", "engine", "scratch", "cache_for", "holdout", "key_metrics", "owners", "server", "catalog"}
+	sectionKeys = []string{"sources", "metrics", "experiments", "reports", "rollups", "imports"}
 	topKeys     = slices.Concat(settingKeys, []string{"include"}, sectionKeys)
 )
 

@@ -23,6 +23,7 @@ type Project struct {
 	CacheFor time.Duration
 	Scratch  Text    // the warehouse's schema for rollups
 	Server   *Server // nil where the project is not shared
+	Catalog  Catalog
 
 	Snapshot Snapshot
 	includes []include
@@ -33,6 +34,7 @@ type Project struct {
 	Experiments Set[*Experiment]
 	Reports     Set[*Report]
 	Rollups     Set[*Rollup]
+	Imports     Set[*Import]
 
 	// KeyMetrics are those for the home page, if the project names any.
 	KeyMetrics []Text

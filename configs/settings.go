@@ -16,6 +16,7 @@ func (l *loader) readSettings() {
 	l.project.Scratch = l.setting("scratch").text()
 	l.project.CacheFor = l.setting("cache_for").cacheFor()
 	l.project.Calendar = l.setting("calendar").calendar()
+	l.project.Catalog = l.setting("catalog").catalog()
 	l.project.Server = l.setting("server").server()
 }
 

@@ -17,7 +17,7 @@ import (
 func (m *Model) Withhold(ctx context.Context, closed []*configs.Source) configs.Withheld {
 	p, withheld := m.Project, configs.Withheld{}
 	roots := slices.DeleteFunc(slices.Clone(p.Sources.All()), func(s *configs.Source) bool {
-		return !slices.ContainsFunc(closed, func(other *configs.Source) bool { return s == other || m.shareRows(s, other) })
+		return !slices.ContainsFunc(closed, func(other *configs.Source) bool { return s == other || m.ShareRows(s, other) })
 	})
 	judge := func(d *configs.Definition, l *Lineage) {
 		if l.Unresolved || slices.ContainsFunc(l.Sources, func(s *configs.Source) bool { return slices.Contains(roots, s) }) {
@@ -45,8 +45,8 @@ func (m *Model) Withhold(ctx context.Context, closed []*configs.Source) configs.
 	return withheld
 }
 
-// shareRows reports whether two sources read the same table or file, short of two named sheets of a workbook.
-func (m *Model) shareRows(a, b *configs.Source) bool {
+// ShareRows reports whether two sources read the same table or file, short of two named sheets of a workbook.
+func (m *Model) ShareRows(a, b *configs.Source) bool {
 	if a.Table.IsSet() && b.Table.IsSet() {
 		return engine.MayBeOneTable(a.Table.Value, b.Table.Value)
 	}
@@ -104,7 +104,7 @@ func (m *Model) checkOpening(ctx context.Context, source *configs.Source) error 
 		}
 	}
 	for _, other := range m.whole.Project.Sources.All() {
-		if _, shown := m.Project.Sources.Get(other.Name); !shown && (other.Access != nil && m.shareRows(source, other) || slices.Contains(reads.Tables, strings.ToLower(other.Name))) {
+		if _, shown := m.Project.Sources.Get(other.Name); !shown && (other.Access != nil && m.ShareRows(source, other) || slices.Contains(reads.Tables, strings.ToLower(other.Name))) {
 			return errWithheld
 		}
 	}

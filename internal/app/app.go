@@ -17,6 +17,7 @@ import (
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/internal/cache"
+	"github.com/noctua-metrics/noctua/internal/catalog"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
 	"github.com/noctua-metrics/noctua/scorecard"
@@ -49,6 +50,8 @@ type App struct {
 	model   *metrics.Model
 	options Options
 	scratch string // a cache folder to remove on closing
+	// isOwnReader is set where its results go straight to the person who opened it.
+	isOwnReader bool
 }
 
 // Open loads the project in dir, or in the nearest folder above it that has one.
@@ -57,7 +60,11 @@ func Open(ctx context.Context, dir string, options Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, project, options)
+	a, err := open(ctx, project, options)
+	if err == nil {
+		a.isOwnReader = true
+	}
+	return a, err
 }
 
 func load(dir string) (*configs.Project, error) {
@@ -171,7 +178,11 @@ func (a *App) Scorecards(ctx context.Context, names []string, options scorecard.
 	if err != nil {
 		return nil, err
 	}
-	return scorecard.Run(ctx, a.model.Sparing(), experiments, options)
+	scorecards, err := scorecard.Run(ctx, a.model.Sparing(), experiments, options)
+	for _, s := range scorecards {
+		a.noteVisit(ctx, nil, catalog.NewID(catalog.Experiment, s.Experiment))
+	}
+	return scorecards, err
 }
 
 // ExplainScorecards returns the SQL that gives the same moments as Scorecards works from.
@@ -206,7 +217,9 @@ func (a *App) Report(ctx context.Context, name string, asOf *calendar.Date) (*re
 	if err != nil {
 		return nil, err
 	}
-	return reports.Build(ctx, a.model.Sparing(), definition, asOf)
+	report, err := reports.Build(ctx, a.model.Sparing(), definition, asOf)
+	a.noteVisit(ctx, err, catalog.NewID(catalog.Report, definition.Name))
+	return report, err
 }
 
 // ExplainReport returns what the named report would ask of each source.

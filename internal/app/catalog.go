@@ -6,22 +6,23 @@ import (
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/catalog"
-	"github.com/noctua-metrics/noctua/internal/store"
 )
 
-// withCatalog opens the project's catalog for one piece of work.
+// withCatalog opens the project's catalog for one piece of work, and first brings it up to date.
 func (a *App) withCatalog(ctx context.Context, work func(*catalog.Catalog) error) error {
-	return withStore(ctx, a.model.Project.Dir, func(s *store.Store) error {
-		c, err := catalog.Open(s, a.options.Clock)
-		if err != nil {
+	return a.filling(ctx, func(f *filler) error {
+		if err := f.freshen(ctx); err != nil {
 			return err
 		}
-		return errors.Join(catalogError(work(c)), c.Close())
+		return catalogError(work(f.catalog))
 	})
 }
 
 // graph returns the catalog as the visitor may see it.
 func (v *View) graph(ctx context.Context) (*catalog.Graph, error) {
+	if err := v.service.fillDefinitions(ctx); err != nil {
+		return nil, err
+	}
 	var access catalog.Access
 	if project := v.Project; !v.SeesEverything() {
 		access = catalog.Access{Key: v.scope, Allows: func(kind catalog.Kind, name string) bool { return defines(project, kind, name) }}

@@ -32,6 +32,7 @@ func Demo(ctx context.Context, dir string, options Options) (*Tour, error) {
 		return nil, err
 	}
 	defer a.Close()
+	a.isOwnReader = false
 	scorecards, err := a.Scorecards(ctx, []string{demo.Winner, demo.Flat, demo.Broken}, scorecard.Options{})
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ func (v *View) Explore(ctx context.Context, request ExploreRequest) (Computed[*E
 	if err != nil {
 		return Computed[*Explored]{}, err
 	}
-	return compute(ctx, v, queryWork, "explore", []any{c.Request, c.Notes}, func(ctx context.Context, a *App) (*Explored, error) {
+	return visited[*Explored](ctx, v, queried(c.query.Metrics, c.query.By)...)(compute(ctx, v, queryWork, "explore", []any{c.Request, c.Notes}, func(ctx context.Context, a *App) (*Explored, error) {
 		model := a.model.Sparing()
 		query, days, err := c.dated(ctx, model)
 		if err != nil {
@@ -57,7 +57,7 @@ func (v *View) Explore(ctx context.Context, request ExploreRequest) (Computed[*E
 		}
 		exploration.Notes = append(slices.Clip(c.Notes), exploration.Notes...)
 		return &Explored{days, c.summary(days), exploration}, nil
-	})
+	}))
 }
 
 var grainDays = map[calendar.Grain]int{calendar.Day: 1, calendar.Week: 7, calendar.Month: 31, calendar.Quarter: 92, calendar.Year: 366}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/internal/catalog"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/internal/render"
 	"github.com/noctua-metrics/noctua/internal/schedule"
@@ -173,6 +174,7 @@ func (p *publisher) compute(ctx context.Context, jobs []*schedule.Job, asOf cale
 	var experiments []*configs.Experiment
 	var places []int
 	for i, job := range jobs {
+		noteVisit(ctx, p.project, p.options, p.options.Clock(), "", catalog.NewID(catalog.Kind(job.Kind), job.Name)) // what is delivered is in use
 		switch {
 		case openErr != nil:
 			outcomes[i].Err = openErr

@@ -200,7 +200,7 @@ func (v *View) MetricReport(ctx context.Context, name, dimension string, asOf *c
 		}
 	}
 	definition := &configs.Report{Definition: configs.Definition{Name: metric.Name}, Title: metric.Title(), Sections: []configs.Section{section}}
-	return compute(ctx, v, queryWork, "metric report", []any{metric.Name, dimension, asOf}, func(ctx context.Context, a *App) (*reports.Report, error) {
+	return visited[*reports.Report](ctx, v, queried(section.Metrics, slices.Concat(section.By...))...)(compute(ctx, v, queryWork, "metric report", []any{metric.Name, dimension, asOf}, func(ctx context.Context, a *App) (*reports.Report, error) {
 		return reports.Build(ctx, a.model.Sparing(), definition, asOf)
-	})
+	}))
 }

@@ -49,7 +49,7 @@ func RunDue(ctx context.Context, dir string, options Options) error {
 		return err
 	}
 	return withStore(ctx, dir, func(s *store.Store) error {
-		err := runThenBuild(ctx, dir, s, options)
+		err := errors.Join(runThenBuild(ctx, dir, s, options), fillOnce(ctx, dir, s, options))
 		if project, _ := definitions(ctx, dir, s); project != nil && ctx.Err() == nil { // tick has told of their faults
 			err = errors.Join(err, lookAtSources(ctx, project, s, options), watchMetrics(ctx, project, s, options))
 		}
@@ -67,6 +67,7 @@ func (s *Service) RunSchedules(ctx context.Context) {
 	watching.Go(func() { s.watchSources(ctx) })
 	watching.Go(func() { s.watchMetrics(ctx) })
 	k := s.newKeeper()
+	watching.Go(func() { s.keepFilling(ctx) })
 	defer k.running.Wait()
 	watching.Go(func() { s.keepBuilding(ctx, k) })
 	options := s.options

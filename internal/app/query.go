@@ -9,7 +9,9 @@ import (
 
 // Query answers a query. What a failing source is needed for is left out, and listed in the result's Failures.
 func (a *App) Query(ctx context.Context, query metrics.Query) (*metrics.Result, error) {
-	return a.model.Sparing().Query(ctx, query)
+	result, err := a.model.Sparing().Query(ctx, query)
+	a.noteVisit(ctx, err, queried(query.Metrics, query.By)...)
+	return result, err
 }
 
 // ExplainQuery returns what a query would ask of each source.

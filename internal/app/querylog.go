@@ -12,7 +12,7 @@ import (
 // logUse adds a read to the query log. No answer is worth failing for that.
 func (a *App) logUse(ctx context.Context, use metrics.Use) {
 	dir := a.model.Project.Dir
-	isDue, _ := store.SpoolQuery(filepath.Join(dir, StateDir), store.Query{
+	isDue, _ := store.NewQueries.Add(filepath.Join(dir, StateDir), store.Query{
 		At: a.model.Now, Source: use.Source, Metrics: use.Metrics, Dimensions: use.Dimensions, Rollable: use.Rollable, Rollup: use.Rollup, Seconds: use.Seconds,
 	})
 	if isDue {

@@ -23,6 +23,7 @@ type Service struct {
 	catalog *catalog.Catalog
 	results *results
 	flags   flags
+	filling filling
 	logs    exposureLogs
 	server  *configs.Server
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/internal/catalog"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/reports"
 	"github.com/noctua-metrics/noctua/scorecard"
@@ -16,13 +17,13 @@ func (v *View) Scorecard(ctx context.Context, name string, options scorecard.Opt
 	if err != nil {
 		return Computed[*scorecard.Scorecard]{}, err
 	}
-	return compute(ctx, v, analysisWork, "scorecard", []any{experiment.Name, options}, func(ctx context.Context, a *App) (*scorecard.Scorecard, error) {
+	return visited[*scorecard.Scorecard](ctx, v, catalog.NewID(catalog.Experiment, experiment.Name))(compute(ctx, v, analysisWork, "scorecard", []any{experiment.Name, options}, func(ctx context.Context, a *App) (*scorecard.Scorecard, error) {
 		scorecards, err := a.Scorecards(ctx, []string{experiment.Name}, options)
 		if err != nil {
 			return nil, err
 		}
 		return scorecards[0], nil
-	})
+	}))
 }
 
 // Report returns a report. A nil asOf means the last day for which its sources are complete.
@@ -31,14 +32,16 @@ func (v *View) Report(ctx context.Context, name string, asOf *calendar.Date) (Co
 	if !ok {
 		return Computed[*reports.Report]{}, unknown("report", name, v.Project.Reports.Names())
 	}
-	return compute(ctx, v, analysisWork, "report", []any{report.Name, asOf}, func(ctx context.Context, a *App) (*reports.Report, error) {
+	return visited[*reports.Report](ctx, v, catalog.NewID(catalog.Report, report.Name))(compute(ctx, v, analysisWork, "report", []any{report.Name, asOf}, func(ctx context.Context, a *App) (*reports.Report, error) {
 		return a.Report(ctx, report.Name, asOf)
-	})
+	}))
 }
 
 // Query answers a query.
 func (v *View) Query(ctx context.Context, query metrics.Query) (Computed[*metrics.Result], error) {
-	return compute(ctx, v, queryWork, "query", query, func(ctx context.Context, a *App) (*metrics.Result, error) { return a.Query(ctx, query) })
+	return visited[*metrics.Result](ctx, v, queried(query.Metrics, query.By)...)(compute(ctx, v, queryWork, "query", query, func(ctx context.Context, a *App) (*metrics.Result, error) {
+		return a.Query(ctx, query)
+	}))
 }
 
 // Metrics describes the named metrics, or all. It reads no data.

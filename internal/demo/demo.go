@@ -51,7 +51,11 @@ func Write(ctx context.Context, dir string, today calendar.Date, progress engine
 	if err != nil {
 		return nil, err
 	}
-	if err := claimFolder(ctx, dir, yaml); err != nil {
+	imported, err := catalogFiles(today)
+	if err != nil {
+		return nil, err
+	}
+	if err := claimFolder(ctx, dir, yaml, imported); err != nil {
 		return nil, err
 	}
 	summary := &Summary{Days: w.days, Rows: map[string]int{}}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/noctua-metrics/noctua/configs"
@@ -19,7 +21,7 @@ const (
 	tableEnding = ".parquet"
 	// deliveriesDir is where its reports are delivered. Writing a demo leaves it alone.
 	deliveriesDir = "out"
-	// markerFile marks a folder as a demo, and holds the digest of the noctua.yaml written there.
+	// markerFile marks a folder as a demo, and holds the digests of the noctua.yaml and the catalog's files written there.
 	markerFile = ".noctua-demo"
 )
 
@@ -39,7 +41,7 @@ func checkFolder(dir string) error {
 		return notTheDemos(dir, entries[0].Name())
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != dataDir && name != deliveriesDir && name != configs.FileName && !isHidden(name) {
+		if name := entry.Name(); name != dataDir && name != deliveriesDir && name != catalogDir && name != configs.FileName && !isHidden(name) {
 			return notTheDemos(dir, name)
 		}
 	}
@@ -55,12 +57,20 @@ func checkFolder(dir string) error {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
-	case digest(yaml) != string(marker):
+	case !strings.HasPrefix(string(marker), digest(yaml)):
 		return fmt.Errorf("%s has been edited, so nothing was written\n"+
 			"    To go on with it, run `noctua scorecard` or `noctua report %s` in that folder.\n"+
 			"    For a fresh demo, delete that file or name a new folder: noctua demo DIR", path, Report)
 	}
-	return nil
+	return fs.WalkDir(os.DirFS(dir), catalogDir, func(name string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && (entry.IsDir() || isHidden(entry.Name())) {
+			return nil
+		}
+		if data, err := os.ReadFile(filepath.Join(dir, name)); err != nil || !strings.Contains(string(marker), name+" "+digest(data)) {
+			return notTheDemos(dir, name)
+		}
+		return nil
+	})
 }
 
 // isHidden reports whether a name is like those that Noctua, editors and file managers leave behind.
@@ -70,14 +80,28 @@ func notTheDemos(dir, name string) error {
 	return fmt.Errorf("%s holds %q, which is no part of a demo, so nothing was written; name a new or empty folder: noctua demo DIR", dir, name)
 }
 
-// claimFolder marks the folder as a demo. It takes the earlier definitions away, so that a run that
-// is cut short leaves no project over a mix of two days' tables.
-func claimFolder(ctx context.Context, dir string, yaml []byte) error {
+// claimFolder marks the folder as a demo, and writes the catalog's files. It takes the earlier definitions away, so
+// that a run that is cut short leaves no project over a mix of two days' tables.
+func claimFolder(ctx context.Context, dir string, yaml []byte, imported map[string][]byte) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	if err := os.Remove(filepath.Join(dir, configs.FileName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return cache.WriteBytes(ctx, filepath.Join(dir, markerFile), 0o666, []byte(digest(yaml)))
+	marker, names := digest(yaml), slices.Sorted(maps.Keys(imported))
+	for _, name := range names {
+		marker += name + " " + digest(imported[name])
+		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	err := cache.WriteBytes(ctx, filepath.Join(dir, markerFile), 0o666, []byte(marker))
+	for i := 0; i < len(names) && err == nil; i++ {
+		path := filepath.Join(dir, names[i])
+		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+			err = cache.WriteBytes(ctx, path, 0o666, imported[names[i]])
+		}
+	}
+	return err
 }

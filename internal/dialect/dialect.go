@@ -102,6 +102,8 @@ type Dialect struct {
 	Unsteady Form
 	// DropsUnderReaders is set where dropping a table does not wait for the queries that read it.
 	DropsUnderReaders bool
+
+	Listing Listing
 }
 
 // MaxSeries is the most rows that one Series gives.

@@ -71,7 +71,7 @@ var PostgreSQL = &Dialect{
 	Inline:  "AS NOT MATERIALIZED",
 	Fence:   " OFFSET 0",
 
-	Signs: postgresSigns,
+	Signs: postgresSigns, Listing: postgresListing,
 	// Its own stable functions depend on the session's settings, and anybody else's may read tables.
 	Unsteady: `SELECT CAST(proname AS VARCHAR) FROM pg_proc WHERE lower(proname) IN (%[1]s)
   AND (provolatile = 'v' OR provolatile = 's' AND pronamespace <> CAST('pg_catalog' AS regnamespace)) ORDER BY 1 LIMIT 1`,

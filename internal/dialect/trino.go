@@ -79,4 +79,5 @@ var Trino = &Dialect{
 	Checksum:          "to_hex(checksum(ROW(%[1]s)))",
 	Fragile:           `\btime\(|\btimestamp\(([4-9]|1\d)\)|time zone|^(uuid|ipaddress)$`,
 	DropsUnderReaders: true,
+	Listing:           trinoListing,
 }

@@ -1,14 +1,10 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -26,44 +22,24 @@ type Query struct {
 // MaxQueries is how many the log keeps.
 const MaxQueries = 10_000
 
-// Opening the database would take a quick query a tenth longer, so queries wait in a file of lines.
-const (
-	spoolName  = "queries.jsonl"
-	spoolBytes = 128 << 10
-)
-
-// SpoolQuery adds to the log of the store in dir, without opening that. It reports whether it is time to call FileQueries.
-func SpoolQuery(dir string, q Query) (isDue bool, err error) {
-	file, err := os.OpenFile(filepath.Join(dir, spoolName), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return false, err
-	}
-	err = json.NewEncoder(file).Encode(q)
-	info, statErr := file.Stat()
-	return statErr == nil && info.Size() > spoolBytes, errors.Join(err, statErr, file.Close())
-}
+// NewQueries wait for FileQueries.
+var NewQueries = Spool[Query]{"queries.jsonl", 128 << 10}
 
 // FileQueries moves the spooled queries into the database, and forgets the oldest.
 func (s *Store) FileQueries(ctx context.Context) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		taken := filepath.Join(s.dir, spoolName+".taken")
-		if err := os.Rename(filepath.Join(s.dir, spoolName), taken); errors.Is(err, fs.ErrNotExist) {
-			return nil
+		queries, err := NewQueries.Take(s.dir)
+		for i := 0; i < len(queries) && err == nil; i++ {
+			q := queries[i]
+			metrics, _ := json.Marshal(q.Metrics) // lists of text always can be
+			dimensions, _ := json.Marshal(q.Dimensions)
+			_, err = tx.ExecContext(ctx, "INSERT INTO queries (at, source, metrics, dimensions, rollable, rollup, seconds) VALUES (?, ?, ?, ?, ?, ?, ?)",
+				q.At.Unix(), q.Source, string(metrics), string(dimensions), q.Rollable, q.Rollup, q.Seconds)
 		}
-		lines, err := os.ReadFile(taken)
-		for line := range bytes.Lines(lines) {
-			var q Query
-			if err == nil && json.Unmarshal(line, &q) == nil { // a full disk may have cut one short
-				metrics, _ := json.Marshal(q.Metrics) // lists of text always can be
-				dimensions, _ := json.Marshal(q.Dimensions)
-				_, err = tx.ExecContext(ctx, "INSERT INTO queries (at, source, metrics, dimensions, rollable, rollup, seconds) VALUES (?, ?, ?, ?, ?, ?, ?)",
-					q.At.Unix(), q.Source, string(metrics), string(dimensions), q.Rollable, q.Rollup, q.Seconds)
-			}
-		}
-		if err == nil {
+		if err == nil && queries != nil {
 			_, err = tx.ExecContext(ctx, "DELETE FROM queries WHERE id <= (SELECT max(id) FROM queries) - ?", MaxQueries)
 		}
-		return errors.Join(err, os.Remove(taken))
+		return err
 	})
 }
 

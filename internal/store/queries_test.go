@@ -17,7 +17,7 @@ func TestTheQueryLogKeepsOnlyTheLatest(t *testing.T) {
 	const over = 7
 	due := 0
 	for i := range store.MaxQueries + over {
-		isDue, err := store.SpoolQuery(dir, store.Query{Source: "orders", Dimensions: []string{"shop", "buyer.country"}, Seconds: float64(i)})
+		isDue, err := store.NewQueries.Add(dir, store.Query{Source: "orders", Dimensions: []string{"shop", "buyer.country"}, Seconds: float64(i)})
 		if isDue && err == nil {
 			due, err = due+1, s.FileQueries(t.Context())
 		}

@@ -29,6 +29,7 @@ func (s *server) routeAPI(router gin.IRouter) {
 			body: reflect.TypeFor[evaluationRequest](), answer: reflect.TypeFor[bulkEvaluation](), handler: evaluateFlags},
 		{method: http.MethodGet, path: "/-/metrics", id: "getPrometheusMetrics", summary: "The server's own metrics, for Prometheus", handler: getMeters},
 	})
+	all = append(all, pushEndpoints()...)
 	for _, e := range all {
 		router.Handle(e.method, e.path, s.handle(e.handler))
 	}

@@ -83,17 +83,21 @@ var proxyHeaders = []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", 
 // readBody takes in the whole body, so that no handler can act on a part of one. It also lets the server
 // notice a client that leaves, which it looks for only once the body has ended.
 func readBody(c *gin.Context) error {
-	tooLarge := app.Errorf(app.TooLarge, "the request's body is larger than %d MB, which is the limit", maxBodyBytes>>20)
+	limit := int64(maxBodyBytes)
+	if isPush(c.Request) {
+		limit = maxPushBodyBytes
+	}
+	tooLarge := app.Errorf(app.TooLarge, "the request's body is larger than %d MB, which is the limit", limit>>20)
 	switch length := c.Request.ContentLength; {
 	case length == 0:
 		return nil
-	case length > maxBodyBytes:
+	case length > limit:
 		c.Header("Connection", "close")
 		return tooLarge
 	}
 	connection := http.NewResponseController(c.Writer)
 	_ = connection.SetReadDeadline(time.Now().Add(bodyTime)) // only a test's recorder has none
-	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, maxBodyBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
 	if err != nil {
 		c.Header("Connection", "close")
 		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {

@@ -1,0 +1,75 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/noctua-metrics/noctua/engine/textfile"
+)
+
+// record is a row of a table that a person saved, by its columns' names.
+type record struct {
+	textfile.Record
+	// columns are the names in small letters, with _ for spaces and dashes.
+	columns []string
+	fault   *error
+}
+
+func (r record) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(r.columns, name) })
+}
+
+// get returns the first value that any of some columns has.
+func (r record) get(names ...string) string {
+	for _, name := range names {
+		if at := slices.Index(r.columns, name); at >= 0 {
+			value, err := r.Text(at)
+			if *r.fault = cmp.Or(*r.fault, err); value != "" {
+				return strings.Clone(value)
+			}
+		}
+	}
+	return ""
+}
+
+var columnSpelling = strings.NewReplacer("e-mail", "email", " ", "_", "-", "_")
+
+// records reads a table in any of the forms that a source's file may have.
+func (b *batch) records(path string, each func(record) error) error {
+	var r record
+	r.fault = new(error)
+	notes, err := textfile.Records(b.ctx, textfile.File{Path: path, Label: b.label(path)}, func(row textfile.Record) error {
+		for r.Record = row; len(r.columns) < len(row.Names); {
+			r.columns = append(r.columns, columnSpelling.Replace(strings.ToLower(row.Names[len(r.columns)])))
+		}
+		if err := each(r); err != nil || *r.fault != nil {
+			return &Fault{row.Place(), cmp.Or(*r.fault, err)}
+		}
+		return nil
+	})
+	b.notes = append(b.notes, notes...)
+	return err
+}
+
+// splitList cuts at semicolons, bars and line ends or, with none of those, at commas.
+func splitList(text string) (items []string) {
+	separators := ";|\n"
+	if !strings.ContainsAny(text, separators) {
+		separators = ","
+	}
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func isYes(text string) bool {
+	return slices.Contains([]string{"true", "yes", "y", "1", "x"}, strings.ToLower(text))
+}
+
+func isNo(text string) bool {
+	return slices.Contains([]string{"false", "no", "n", "0"}, strings.ToLower(text))
+}

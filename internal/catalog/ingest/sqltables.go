@@ -1,0 +1,208 @@
+package ingest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Statement is the tables that one statement names, each as written: shop."Orders".
+type Statement struct {
+	Reads []string
+	// Writes is the table that it fills or defines, if any. IsTemporary is set where that ends with the session.
+	Writes      string
+	IsTemporary bool
+}
+
+// tokensOf leaves out comments and the contents of strings. A query log holds any dialect, templates and
+// statements that were cut short, and no one parser takes those; the tables show in the tokens alone.
+func tokensOf(sql string) (tokens []string) {
+	through := func(from int, closer string) int {
+		if at := strings.Index(sql[from:], closer); at >= 0 {
+			return from + at + len(closer)
+		}
+		return len(sql)
+	}
+	for sql = strings.TrimSpace(sql); sql != ""; {
+		end, isKept := 1, true
+		switch two := sql[:min(2, len(sql))]; {
+		case skipped[two] != "":
+			end, isKept = through(2, skipped[two]), false
+		case two == "{{":
+			end = through(2, "}}")
+		case two == "E'" || two == "e'":
+			end = len(escapedString.FindString(sql))
+		case sql[0] == '\'' || sql[0] == '"' || sql[0] == '`':
+			for end = through(1, sql[:1]); end < len(sql) && sql[end] == sql[0]; {
+				end = through(end+1, sql[:1])
+			}
+		case sql[0] == '$':
+			if tag := dollarTag.FindString(sql); tag != "" {
+				end = through(len(tag), tag)
+			}
+		case isWordByte(sql[0]):
+			for end < len(sql) && isWordByte(sql[end]) {
+				end++
+			}
+		}
+		if isKept {
+			tokens = append(tokens, sql[:end])
+		}
+		sql = strings.TrimLeft(sql[end:], " \t\r\n\f")
+	}
+	return tokens
+}
+
+var (
+	skipped       = map[string]string{"--": "\n", "/*": "*/", "{%": "%}", "{#": "#}"}
+	escapedString = regexp.MustCompile(`(?s)^.'(?:[^'\\]|\\.|'')*'?`)
+	dollarTag     = regexp.MustCompile(`^\$[\pL_]*\$`)
+)
+
+func isWordByte(b byte) bool {
+	return (b|0x20)-'a' < 26 || b-'0' <= 9 || b == '_' || b == '$' || b >= 0x80
+}
+
+// Statements finds the tables in each statement of a text.
+func Statements(sql string) (statements []Statement) {
+	for tokens := tokensOf(sql); len(tokens) > 0; {
+		end := slices.Index(tokens, ";")
+		if end < 0 {
+			end = len(tokens)
+		}
+		if s := (&sqlWalk{tokens: tokens[:end]}).statement(); s.Writes != "" || s.Reads != nil {
+			statements = append(statements, s)
+		}
+		tokens = tokens[min(end+1, len(tokens)):]
+	}
+	return statements
+}
+
+type sqlWalk struct {
+	tokens []string
+	at     int
+}
+
+func (w *sqlWalk) word(offset int) string {
+	if at := w.at + offset; at >= 0 && at < len(w.tokens) {
+		return strings.ToLower(w.tokens[at])
+	}
+	return ""
+}
+
+func (w *sqlWalk) skip(words ...string) {
+	for slices.Contains(words, w.word(0)) {
+		w.at++
+	}
+}
+
+var namePart = regexp.MustCompile("^(?:[\\pL_][\\pL\\pN_$]*|\".+\"|`.+`)$")
+
+// name reads a dotted name, or returns "" where there is none or a template makes a part of it.
+func (w *sqlWalk) name() string {
+	var parts []string
+	for namePart.MatchString(w.word(0)) {
+		part := w.tokens[w.at]
+		if part[0] == '`' { // BigQuery's may hold the dots too
+			part = `"` + strings.ReplaceAll(strings.Trim(part, "`"), ".", `"."`) + `"`
+		}
+		parts = append(parts, part)
+		if w.at++; strings.HasPrefix(w.word(0), "{{") {
+			break
+		} else if w.word(0) != "." {
+			return strings.Join(parts, ".")
+		}
+		w.at++
+	}
+	return ""
+}
+
+// level is what stands inside one pair of parentheses.
+type level struct {
+	isQuery, inFrom, inWith bool
+	// defined are its WITH tables. pending is the one being defined, whose own query may read a table of the same name.
+	defined     []string
+	pending     string
+	isRecursive bool
+}
+
+var (
+	statementStarts = []string{"select", "with", "insert", "update", "delete", "merge", "create", "table", "copy", "declare", "from", "("}
+	clauseStarts    = []string{"where", "group", "having", "order", "limit", "offset", "fetch", "window", "qualify", "union", "intersect", "except", "for", "set", "returning", "when", "do"}
+	createModifiers = []string{"or", "replace", "global", "local", "temp", "temporary", "unlogged", "materialized", "external", "transient", "recursive", "secure"}
+)
+
+func (w *sqlWalk) statement() (s Statement) {
+	if !slices.Contains(statementStarts, w.word(0)) {
+		return s
+	}
+	switch w.word(0) {
+	case "create":
+		w.at++
+		w.skip(createModifiers...)
+		if w.word(0) != "table" && w.word(0) != "view" {
+			return s
+		}
+		s.IsTemporary = strings.HasPrefix(w.word(-1), "temp")
+		w.at++
+		w.skip("if", "not", "exists")
+		s.Writes = w.name()
+	case "copy":
+		if w.at++; w.word(0) != "(" {
+			if name := w.name(); name != "" && slices.ContainsFunc(w.tokens, func(t string) bool { return strings.EqualFold(t, "to") }) {
+				s.Reads = []string{name}
+			}
+			return s
+		}
+	}
+	levels, wantsTable := []*level{{}}, false
+	for w.at < len(w.tokens) {
+		here, word, wanted := levels[len(levels)-1], w.word(0), wantsTable
+		w.at, wantsTable = w.at+1, false
+		switch {
+		case word == "(":
+			levels, wantsTable = append(levels, &level{isQuery: wanted, inFrom: wanted}), wanted
+		case word == ")" && len(levels) > 1:
+			levels = levels[:len(levels)-1]
+			if outer := levels[len(levels)-1]; here.isQuery && outer.pending != "" {
+				outer.defined, outer.pending = append(outer.defined, outer.pending), ""
+			}
+		case w.word(-2) == ".": // a column, whatever it is called
+		case word == "with" && !slices.Contains([]string{"ordinality", "time", "(", "no", "data"}, w.word(0)), word == "," && here.inWith:
+			here.inWith, here.inFrom, here.isRecursive = true, false, here.isRecursive || w.word(0) == "recursive"
+			w.skip("recursive")
+			if here.pending = plainName(w.name()); here.isRecursive {
+				here.defined = append(here.defined, here.pending)
+			}
+		case word == "select" || word == "values":
+			here.isQuery, here.inFrom, here.inWith = true, false, false
+		case word == "into" || word == "overwrite" || word == "update" && !slices.Contains([]string{"for", "do", "then", "key", "on"}, w.word(-2)) || word == "delete" && w.word(0) == "from":
+			s.IsTemporary = s.IsTemporary || w.word(0) == "temp" || w.word(0) == "temporary"
+			w.skip("from", "only", "temp", "temporary", "unlogged", "table")
+			here.isQuery, here.inWith, s.Writes = true, false, w.name()
+		case word == "from" && (here.isQuery || w.at == 1) && w.word(-2) != "distinct", word == "join", word == "using" && s.Writes != "" && !here.inFrom && here.isQuery,
+			word == "table" && w.word(0) != "(" && slices.Contains([]string{"", "(", "as"}, w.word(-2)):
+			here.isQuery, here.inFrom, wantsTable = true, true, true
+		case word == "," && here.inFrom, wanted && (word == "only" || word == "lateral"):
+			wantsTable = true
+		case word == "[": // the commas of an array are none of a FROM's
+			for w.at < len(w.tokens) && w.word(-1) != "]" {
+				w.at++
+			}
+		case slices.Contains(clauseStarts, word):
+			here.inFrom = false
+		case wanted:
+			w.at--
+			from := w.at
+			name := w.name()
+			w.at = max(w.at, from+1)
+			isOwn := slices.ContainsFunc(levels, func(l *level) bool { return slices.Contains(l.defined, plainName(name)) })
+			if name != "" && w.word(0) != "(" && !isOwn && !slices.Contains(s.Reads, name) {
+				s.Reads = append(s.Reads, name)
+			}
+		}
+	}
+	return s
+}
+
+func plainName(name string) string { return strings.ToLower(strings.Trim(name, `"`)) }
