@@ -23,6 +23,8 @@ func (a Access) hidesNothing() bool { return a.Allows == nil && len(a.Hidden) ==
 type veil struct {
 	shape  int
 	hidden []bool
+	// shown is index.existing without those.
+	shown []level
 }
 
 func (x *index) veilOf(access Access) *veil {
@@ -32,7 +34,7 @@ func (x *index) veilOf(access Access) *veil {
 	if v, ok := x.veils.Get(access.Key); ok && v.shape == x.shape {
 		return v
 	}
-	v, allowed := &veil{x.shape, make([]bool, len(x.slots))}, make([]bool, len(x.slots))
+	v, allowed := &veil{x.shape, make([]bool, len(x.slots)), slices.Clone(x.existing)}, make([]bool, len(x.slots))
 	var refused, queue []number
 	for n := range number(len(x.slots)) {
 		if x.marks[n].inProject && access.Allows != nil {
@@ -67,6 +69,11 @@ func (x *index) veilOf(access Access) *veil {
 	for _, n := range queue { // a job's SQL shows its output's columns, but its other outputs do not rest on that one
 		for input := range x.flows(n, upstream) {
 			v.hidden[input] = v.hidden[input] || x.marks[input].is(Job)
+		}
+	}
+	for n, isHidden := range v.hidden {
+		if isHidden {
+			v.shown[n] = nowhere
 		}
 	}
 	if access.Key != "" {
@@ -104,31 +111,36 @@ func (x *index) flows(n number, way int) iter.Seq[number] {
 // sight is a look at the index through a veil. It holds the index still, so it must be brief, and one at a time.
 type sight struct {
 	*index
-	veil *veil
+	veil  *veil
+	shown []level
 }
 
-func (g *Graph) look() sight {
+func (g *Graph) look() *sight {
 	g.index.mutex.RLock()
-	return sight{g.index, g.index.veilOf(g.access)}
+	s := &sight{g.index, g.index.veilOf(g.access), g.index.existing}
+	if s.veil != nil {
+		s.shown = s.veil.shown
+	}
+	return s
 }
 
-func (s sight) done() { s.mutex.RUnlock() }
+func (s *sight) done() { s.mutex.RUnlock() }
 
-func (s sight) sees(n number) bool { return s.marks[n].exists && (s.veil == nil || !s.veil.hidden[n]) }
+func (s *sight) sees(n number) bool { return s.shown[n] != nowhere }
 
-func (s sight) find(id ID) (number, bool) {
+func (s *sight) find(id ID) (number, bool) {
 	n, ok := s.numbers[s.aliases.resolve(id)]
 	return n, ok && s.sees(n)
 }
 
 // mayName reports whether the visitor may hear of a node. Of one that is gone, nothing says what it rested on.
-func (s sight) mayName(id ID) bool {
+func (s *sight) mayName(id ID) bool {
 	_, ok := s.find(id)
 	return ok || s.veil == nil
 }
 
 // all gives the nodes that the visitor sees, of some kinds or of any.
-func (s sight) all(kinds ...Kind) iter.Seq[number] {
+func (s *sight) all(kinds ...Kind) iter.Seq[number] {
 	return func(yield func(number) bool) {
 		for n := range number(len(s.marks)) {
 			if s.seesAs(n, kinds) && !yield(n) {
@@ -138,12 +150,12 @@ func (s sight) all(kinds ...Kind) iter.Seq[number] {
 	}
 }
 
-func (s sight) seesAs(n number, kinds []Kind) bool {
+func (s *sight) seesAs(n number, kinds []Kind) bool {
 	return s.sees(n) && (len(kinds) == 0 || slices.Contains(kinds, Kinds[s.marks[n].kind]))
 }
 
 // ref also serves for a node that does not exist, such as an editor whom nothing else names.
-func (s sight) ref(id ID) Ref {
+func (s *sight) ref(id ID) Ref {
 	if n, ok := s.find(id); ok {
 		return Ref{Kind: s.slots[n].id.Kind(), Name: s.slots[n].name, ID: s.slots[n].id, Left: s.marks[n].left}
 	}
@@ -151,7 +163,7 @@ func (s sight) ref(id ID) Ref {
 	return Ref{Kind: id.Kind(), Name: name, ID: id}
 }
 
-func (s sight) ids(numbers []number) []ID {
+func (s *sight) ids(numbers []number) []ID {
 	ids := make([]ID, len(numbers))
 	for i, n := range numbers {
 		ids[i] = s.slots[n].id

@@ -45,10 +45,16 @@ type Catalog struct {
 	end        context.CancelFunc
 	background sync.WaitGroup
 
-	mutex     sync.Mutex
-	index     *index
-	building  *building
-	hasFailed atomic.Bool
+	index *index
+	// position is the last entry of the feed that the index has taken in. It isBehind where only a sweep can take in the rest.
+	position atomic.Int64
+	isBehind atomic.Bool
+	sweptOn  atomic.Int32 // a day
+	// servesMeanwhile is set for an index that is worth having before a sweep is over.
+	servesMeanwhile atomic.Bool
+
+	mutex sync.Mutex
+	sweep *sweep
 }
 
 // Open is cheap: the index is built by the first call of For. The store must stay open.
@@ -58,7 +64,8 @@ func Open(s *store.Store, clock func() time.Time) (*Catalog, error) {
 		return nil, err
 	}
 	db.SetMaxIdleConns(4)
-	c := &Catalog{db: db, store: s, clock: clock}
+	c := &Catalog{db: db, store: s, clock: clock, index: newIndex()}
+	c.isBehind.Store(true)
 	c.life, c.end = context.WithCancel(context.Background())
 	return c, nil
 }
@@ -70,12 +77,13 @@ func (c *Catalog) Close() error {
 	return c.db.Close()
 }
 
-// For returns the catalog as it is now, less what an access hides. After a large change to a large catalog, a
-// new index takes a few seconds. Meanwhile search and edges stay as they were, or if anything is hidden, For waits.
+// For returns the catalog as it is now, less what an access hides. A large catalog's index takes some seconds
+// over a large change. Meanwhile its search and edges have part of the change, or if anything is hidden, For waits.
 func (c *Catalog) For(ctx context.Context, access Access) (*Graph, error) {
-	x, err := c.current(ctx, access.hidesNothing())
-	if err != nil {
+	if err := c.catchUp(ctx, access.hidesNothing()); err != nil {
 		return nil, err
 	}
-	return &Graph{catalog: c, index: x, access: access}, nil
+	c.index.mutex.RLock()
+	defer c.index.mutex.RUnlock()
+	return &Graph{catalog: c, index: c.index, aliases: c.index.aliases, access: access}, nil
 }

@@ -32,24 +32,27 @@ var matchNames = []string{
 // few of the nodes that match have a chance of the page.
 type judge struct {
 	*search
-	isExact []bool
+	// sameness is isExact or isAlike for the few nodes that have the search as their name.
+	sameness []byte
 	// typedWords are all the words, and needed counts those that are no stop words.
 	typedWords []string
 	needed     int
-	// key is the name's, unless it has a wildcard. piece is the words as a whole column or tag.
-	key   uint32
+	// piece is the words as a whole column or tag.
 	piece string
 	// pattern is set for a wildcard, and for a name that is still being typed.
-	pattern              []string
-	isLiteral, isFilters bool
-	terms                []term
+	pattern   []string
+	isFilters bool
+	terms     []term
 }
 
+const (
+	isAlike = 1 + iota
+	isExact
+)
+
 func (q *search) newJudge() *judge {
-	j := &judge{
-		search: q, isExact: make([]bool, len(q.slots)), typedWords: wordsOf(q.name), key: nameKey(q.name),
-		isLiteral: strings.Contains(q.whole, `"`), isFilters: q.matchesAll(), terms: make([]term, 0, 16),
-	}
+	j := &judge{search: q, sameness: q.spare, typedWords: wordsOf(q.name), isFilters: q.matchesAll(), terms: make([]term, 0, 16)}
+	clear(j.sameness)
 	j.needed, j.piece = len(j.typedWords), q.lexicon.piece(j.typedWords)
 	for _, w := range q.words {
 		if w.isOptional {
@@ -57,52 +60,58 @@ func (q *search) newJudge() *judge {
 		}
 	}
 	if strings.Contains(q.name, "*") {
-		j.key, j.pattern = 0, strings.Split(strings.ToLower(q.name), "*")
-	} else if slices.ContainsFunc(q.words, func(w word) bool { return w.isOpen }) {
-		j.pattern = []string{strings.ToLower(q.name), ""}
-	}
-	for _, n := range q.named(q.whole) { // a name wins even where it reads as a filter or a wildcard
-		j.isExact[n], q.passes[n] = true, inName
+		j.pattern = strings.Split(strings.ToLower(q.name), "*")
+	} else {
+		if slices.ContainsFunc(q.words, func(w word) bool { return w.isOpen }) {
+			j.pattern = []string{strings.ToLower(q.name), ""}
+		}
+		isLiteral := strings.Contains(q.whole, `"`)
+		for n := range q.having(nameKey(q.name)) {
+			if q.passes[n] != nowhere && (q.worst[n] != nowhere || !isLiteral) && j.hasSameLetters(n) {
+				j.sameness[n] = isAlike
+			}
+		}
 	}
 	if q.name != q.whole {
 		for _, n := range q.named(q.name) {
-			j.isExact[n] = true
+			if q.passes[n] != nowhere {
+				j.sameness[n] = isExact
+			}
 		}
+	}
+	for _, n := range q.named(q.whole) { // a name wins even where it reads as a filter or a wildcard
+		j.sameness[n] = isExact
 	}
 	return j
 }
 
-// hope returns the best class that a node may have, and whether it matches at all.
-func (j *judge) hope(n number) (class, bool) {
+// hope returns the best class that a node which matches may have.
+func (j *judge) hope(n number) class {
 	m, at := &j.marks[n], j.worst[n]
 	switch {
-	case j.passes[n] == nowhere:
-		return 0, false
-	case j.isExact[n]:
-		return exactName, true
-	case j.key != 0 && (m.nameKey == j.key || m.labelKey == j.key) && (at != nowhere || !j.isLiteral) && j.isAlike(n):
-		return sameWords, true
-	case at == nowhere:
-		return 0, false
+	case j.sameness[n] == isExact:
+		return exactName
+	case j.sameness[n] == isAlike:
+		return sameWords
 	case j.isFilters:
-		return filtered, true
+		return filtered
 	case at == inName && j.stop[n] == inName:
 		if j.pattern != nil || int(m.nameWords) == len(j.typedWords) {
-			return wholeName, true
+			return wholeName
 		}
-		return allInName, true
+		return allInName
 	case at == inName && int(m.nameWords) == j.needed:
-		return wholeButForStop, true
+		return wholeButForStop
 	case at >= inPlace && j.best[n] == inName:
-		return mostInName, true
+		return mostInName
 	case at >= inColumns:
-		return wholeColumn, true
+		return wholeColumn
 	case at == inProse:
-		return allInProse, true
+		return allInProse
 	case int(m.nameWords) == j.needed:
-		return startsWholeName, true
+		return startsWholeName
 	}
-	return startsInName, true
+	return startsInName
 }
 
 // confirm returns a node's class, given what was hoped.
@@ -124,8 +133,8 @@ func (j *judge) confirm(n number, hoped class) class {
 	return hoped
 }
 
-// isAlike rules out a node whose name or label only has the same hash as the search.
-func (j *judge) isAlike(n number) (is bool) {
+// hasSameLetters reports whether a node's name or label is the search, but for what stands between the words.
+func (j *judge) hasSameLetters(n number) (is bool) {
 	eachPiece(j.slots[n].text.section(nameSection), j.terms, func(_ int, terms []term) {
 		rest := strings.Join(j.typedWords, "")
 		for _, t := range terms {

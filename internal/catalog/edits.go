@@ -30,7 +30,7 @@ func (g *Graph) editing(ctx context.Context, id, editor ID, change func(*editing
 		if e.record, e.part, w.err = g.load(w.ctx, w.tx, id); w.err != nil {
 			return
 		}
-		e.writer, e.spellings = w, jsonList(g.index.aliases.spellings(e.record.id))
+		e.writer, e.spellings = w, jsonList(g.aliases.spellings(e.record.id))
 		e.imported, _ = e.record.importedPart(e.part)
 		if err := change(e); err != nil {
 			w.err = err
@@ -119,7 +119,7 @@ func (g *Graph) Edit(ctx context.Context, id, editor ID, edit Edit) error {
 
 func (g *Graph) resolved(ids []string) (targets []ID) {
 	for _, id := range ids {
-		targets = append(targets, g.index.aliases.resolve(ID(id)))
+		targets = append(targets, g.aliases.resolve(ID(id)))
 	}
 	return union(targets, nil)
 }
@@ -198,7 +198,7 @@ func (g *Graph) pinning(ctx context.Context, team, id, editor ID, change func(e 
 			return refuse(ErrInvalid, "%.200q is not a team, and only a team has pins", team)
 		}
 		all := e.shown(PinsField)
-		others := slices.DeleteFunc(slices.Clone(all), func(other string) bool { return g.index.aliases.resolve(ID(other)) == id })
+		others := slices.DeleteFunc(slices.Clone(all), func(other string) bool { return g.aliases.resolve(ID(other)) == id })
 		return change(e, others, len(others) < len(all))
 	})
 }

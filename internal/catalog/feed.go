@@ -7,12 +7,11 @@ import (
 )
 
 const (
-	// feedLength is how many writes the feed remembers. An index that is further behind is built anew.
+	// feedLength is how many writes the feed remembers. An index that is further behind takes a sweep.
 	feedLength = 5000
-	// maxRefresh is the most nodes that are taken into an index in place, which holds up its readers.
+	// maxRefresh is the most nodes that a request takes into the index on its way. More take a sweep.
 	maxRefresh = 2000
-	// An index of fewer than smallIndex nodes is built and ranked so soon that requests wait for it. While a
-	// larger one is, they get the last.
+	// An index of fewer than smallIndex nodes is swept and ranked so soon that requests wait for it.
 	smallIndex = 20_000
 )
 
@@ -33,21 +32,26 @@ func (w *writer) feed(nodes any) {
 }
 
 func feedPosition(ctx context.Context, q querier) (position int64, err error) {
-	return position, q.QueryRowContext(ctx, "SELECT coalesce(max(id), 0) FROM catalog_feed").Scan(&position)
+	err = q.QueryRowContext(ctx, "SELECT coalesce(max(id), 0) FROM catalog_feed").Scan(&position)
+	return position, err
 }
 
-// follow takes in the feed's new entries, or marks the index as behind where only a new one can.
-func (c *Catalog) follow(ctx context.Context, x *index) error {
-	if last, err := feedPosition(ctx, c.db); err != nil || last == x.position.Load() || x.isBehind.Load() {
-		return err
+// follow takes in the feed's new entries. It reports false where that takes a sweep.
+func (c *Catalog) follow(ctx context.Context) (ok bool, err error) {
+	if c.isBehind.Load() {
+		return false, nil
 	}
-	x.updating.Lock()
-	defer x.updating.Unlock()
-	return c.reading(ctx, func(q querier) error {
+	if last, err := feedPosition(ctx, c.db); err != nil || last == c.position.Load() {
+		return true, err
+	}
+	c.index.updating.Lock()
+	defer c.index.updating.Unlock()
+	err = c.reading(ctx, func(q querier) error {
 		var id int64
 		var list []byte
 		var ids []ID
-		position, ok := x.position.Load(), true
+		position := c.position.Load()
+		ok = true
 		err := eachRow(ctx, q, "SELECT id, nodes FROM catalog_feed WHERE id > ? ORDER BY id", []any{position}, []any{&id, &list}, func() error {
 			if ok = ok && list != nil && id == position+1; !ok {
 				return nil
@@ -57,85 +61,47 @@ func (c *Catalog) follow(ctx context.Context, x *index) error {
 			position, ids = id, append(ids, more...)
 			return err
 		})
-		if ids = union(ids, nil); err != nil || ok && len(ids) == 0 {
+		defer func() { c.isBehind.CompareAndSwap(false, !ok && ctx.Err() == nil) }()
+		ids = union(ids, nil)
+		if ok = ok && len(ids) <= maxRefresh; err != nil || !ok {
 			return err
 		}
-		if ok = ok && len(ids) <= maxRefresh; ok {
-			if ok, err = x.refresh(ctx, q, ids); err != nil {
-				return err
-			}
+		if ok, err = c.index.keepsAliases(ctx, q, ids); err != nil || !ok {
+			return err
 		}
-		if x.isBehind.Store(!ok); ok {
-			x.position.Store(position)
+		if err = c.index.refresh(ctx, q, ids); err == nil {
+			c.position.Store(position)
 		}
-		return nil
+		return err
 	})
+	return ok, err
 }
 
-// building is an index on its way.
-type building struct {
-	done chan struct{}
-	err  error
-}
-
-// current returns the index, brought up to date. One that is behind may not know all that is to be hidden, so
-// it is only for those from whom nothing is.
-func (c *Catalog) current(ctx context.Context, mayBeBehind bool) (*index, error) {
-	for {
-		c.mutex.Lock()
-		x := c.index
-		c.mutex.Unlock()
-		if x != nil {
-			if err := c.follow(ctx, x); err != nil {
-				return nil, err
-			}
-			if !x.isBehind.Load() && x.today == dayOf(c.clock()) && !x.isWorn() {
-				c.rerank(x)
-				return x, nil
-			}
+// catchUp brings the index up to date. One that is behind may not know all that is to be hidden, so it is only
+// for those from whom nothing is.
+func (c *Catalog) catchUp(ctx context.Context, mayBeBehind bool) error {
+	for x := c.index; ; {
+		isCurrent, err := c.follow(ctx)
+		if err != nil {
+			return err
 		}
-		b := c.rebuild(x)
-		if b == nil {
-			continue
+		if isCurrent && day(c.sweptOn.Load()) == dayOf(c.clock()) && !x.isWorn() {
+			c.rerank(x)
+			return nil
 		}
-		if x != nil && !x.isSmall() && !c.hasFailed.Load() && (mayBeBehind || !x.isBehind.Load()) {
-			return x, nil
+		s := c.startSweep()
+		if c.servesMeanwhile.Load() && (mayBeBehind || isCurrent) {
+			return nil
 		}
 		select {
-		case <-b.done:
-			if b.err != nil {
-				return nil, b.err
+		case <-s.done:
+			if s.err != nil {
+				return s.err
 			}
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 	}
-}
-
-// rebuild starts on an index to replace old, unless one is on its way. It returns nil if one has come already.
-func (c *Catalog) rebuild(old *index) *building {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.building != nil || c.index != old {
-		return c.building
-	}
-	b := &building{done: make(chan struct{})}
-	c.building = b
-	c.background.Go(func() {
-		defer close(b.done)
-		var x *index
-		b.err = c.reading(c.life, func(q querier) (err error) {
-			x, err = buildIndex(c.life, q, dayOf(c.clock()))
-			return err
-		})
-		c.hasFailed.Store(b.err != nil) // then the next request waits, and hears why
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		if c.building = nil; b.err == nil {
-			c.index = x
-		}
-	})
-	return b
 }
 
 func (x *index) isSmall() bool {
@@ -148,7 +114,7 @@ func (x *index) isSmall() bool {
 func (x *index) isWorn() bool {
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	return len(x.lexicon.documents) > 2*len(x.slots)+maxRefresh
+	return x.lexicon.worn > len(x.slots)+maxRefresh
 }
 
 // rankPause is how long a large index keeps its ranks, whatever changes.
@@ -165,13 +131,12 @@ func (c *Catalog) rerank(x *index) {
 	}
 }
 
-// takeIn shows the graph its own write, even while a new index is being built.
+// takeIn shows the graph its own write, even during a sweep.
 func (g *Graph) takeIn(ctx context.Context, id ID) error {
 	g.index.updating.Lock()
 	defer g.index.updating.Unlock()
 	ctx = context.WithoutCancel(ctx)
 	return g.catalog.reading(ctx, func(q querier) error {
-		_, err := g.index.refresh(ctx, q, []ID{id})
-		return err
+		return g.index.refresh(ctx, q, []ID{id})
 	})
 }

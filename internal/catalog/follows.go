@@ -14,7 +14,7 @@ func (g *Graph) Follow(ctx context.Context, id, person ID, follows bool) error {
 	if err != nil {
 		return err
 	}
-	names := g.index.aliases
+	names := g.aliases
 	err = g.catalog.write(ctx, func(w *writer) {
 		w.exec("DELETE FROM catalog_follows WHERE node IN (SELECT value FROM json_each(?)) AND person IN (SELECT value FROM json_each(?))",
 			jsonList(names.spellings(id)), jsonList(names.spellings(names.resolve(person))))
@@ -31,7 +31,7 @@ func (g *Graph) Follow(ctx context.Context, id, person ID, follows bool) error {
 
 // Follows reports whether a person follows a node.
 func (g *Graph) Follows(id, person ID) (follows bool) {
-	_ = g.at(id, func(s sight, n number) { // nobody follows what does not exist
+	_ = g.at(id, func(s *sight, n number) { // nobody follows what does not exist
 		follower, ok := s.find(person)
 		follows = ok && slices.Contains(s.slots[n].out, arc{follower, followedBy})
 	})
@@ -54,7 +54,7 @@ func (g *Graph) RequestDescription(ctx context.Context, id, person ID, note stri
 	err = g.catalog.write(ctx, func(w *writer) {
 		w.exec("DELETE FROM catalog_requests WHERE node = ? AND part = ? AND description <> ?", string(r.id), string(part), description)
 		added, _ := w.exec("INSERT OR IGNORE INTO catalog_requests VALUES (?, ?, ?, ?, ?, ?)",
-			string(r.id), string(part), string(g.index.aliases.resolve(person)), note, g.catalog.clock().Unix(), description)
+			string(r.id), string(part), string(g.aliases.resolve(person)), note, g.catalog.clock().Unix(), description)
 		isNew = added > 0
 	})
 	return isNew && err == nil, err
@@ -90,7 +90,7 @@ func (g *Graph) Requests(ctx context.Context, id ID) ([]Request, error) {
 		return nil, err
 	}
 	var ids []ID
-	err = g.at(id, func(s sight, asked number) {
+	err = g.at(id, func(s *sight, asked number) {
 		rows = slices.DeleteFunc(rows, func(r row) bool {
 			n, ok := s.find(r.node)
 			if ok = ok && (n == asked || slices.Contains(s.slots[n].out, arc{asked, ownedBy})); ok {

@@ -14,6 +14,7 @@ import (
 type Graph struct {
 	catalog *Catalog
 	index   *index
+	aliases *aliases
 	access  Access
 }
 
@@ -31,7 +32,7 @@ func (g *Graph) find(id ID) (ID, error) {
 }
 
 // at calls work, unless the visitor does not see a node. For a column it stands at the table.
-func (g *Graph) at(id ID, work func(sight, number)) error {
+func (g *Graph) at(id ID, work func(*sight, number)) error {
 	s := g.look()
 	defer s.done()
 	n, ok := s.find(id.Holder())
@@ -43,13 +44,13 @@ func (g *Graph) at(id ID, work func(sight, number)) error {
 }
 
 // Has reports whether a node exists for this visitor. For a column it answers for the table.
-func (g *Graph) Has(id ID) bool { return g.at(id, func(sight, number) {}) == nil }
+func (g *Graph) Has(id ID) bool { return g.at(id, func(*sight, number) {}) == nil }
 
 func (g *Graph) records(ctx context.Context, ids []ID, wanted detail) (map[ID]*record, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return loadRecords(ctx, g.catalog.db, g.index.aliases, ids, wanted)
+	return loadRecords(ctx, g.catalog.db, g.aliases, ids, wanted)
 }
 
 // load returns the record of a node or of a column's table, and the column's ID if it is one.
@@ -58,7 +59,7 @@ func (g *Graph) load(ctx context.Context, q querier, id ID) (r *record, part ID,
 	if err != nil {
 		return nil, "", notFound(id)
 	}
-	records, err := loadRecords(ctx, q, g.index.aliases, []ID{holder}, withColumns)
+	records, err := loadRecords(ctx, q, g.aliases, []ID{holder}, withColumns)
 	if err != nil {
 		return nil, "", err
 	}
@@ -133,7 +134,7 @@ func (r *record) columnOrigins() map[string]string {
 	return origins
 }
 
-func (s sight) provenance(r *record, part ID, field Field, imported entry, origin string) Provenance {
+func (s *sight) provenance(r *record, part ID, field Field, imported entry, origin string) Provenance {
 	p := Provenance{Origin: origin, Locked: part == "" && r.isLocked(field)}
 	if e := r.editOf(part, field); e != nil {
 		value := imported.value(field)
@@ -152,7 +153,7 @@ func (s sight) provenance(r *record, part ID, field Field, imported entry, origi
 	return p
 }
 
-func (s sight) summary(r *record, e entry) Summary {
+func (s *sight) summary(r *record, e entry) Summary {
 	platform, path, _ := r.id.place()
 	summary := Summary{
 		Ref:   Ref{Kind: r.id.Kind(), Name: e.Name, ID: r.id, Left: e.Left},
@@ -206,7 +207,7 @@ func (g *Graph) Summaries(ctx context.Context, ids ...ID) ([]Summary, error) {
 func (g *Graph) summaries(ctx context.Context, ids []ID) ([]Summary, error) {
 	holders, wanted := make([]ID, len(ids)), withoutColumns
 	for i, id := range ids {
-		if holders[i] = g.index.aliases.resolve(id.Holder()); id.Kind() == ColumnKind {
+		if holders[i] = g.aliases.resolve(id.Holder()); id.Kind() == ColumnKind {
 			wanted = withColumns
 		}
 	}
@@ -260,7 +261,7 @@ func (g *Graph) Thumbnail(ctx context.Context, id ID) (image []byte, mediaType s
 	if id, err = g.find(id); err != nil {
 		return nil, "", err
 	}
-	among := only(g.index.aliases.spellings(id)...)
+	among := only(g.aliases.spellings(id)...)
 	query := "SELECT thumbnail FROM catalog_current WHERE " + among.where + " AND thumbnail IS NOT NULL ORDER BY precedence DESC, origin_name LIMIT 1"
 	if err = g.catalog.db.QueryRowContext(ctx, query, among.args...).Scan(&image); errors.Is(err, sql.ErrNoRows) {
 		return nil, "", refuse(ErrNotFound, "%.200q has no thumbnail", id)
@@ -271,7 +272,7 @@ func (g *Graph) Thumbnail(ctx context.Context, id ID) (image []byte, mediaType s
 // Edges returns a node's edges, both ways, up to MaxLimit of each relation each way.
 func (g *Graph) Edges(id ID) []Edge {
 	edges := []Edge{}
-	_ = g.at(id, func(s sight, n number) { // a node that does not exist has none
+	_ = g.at(id, func(s *sight, n number) { // a node that does not exist has none
 		for _, direction := range []Direction{Out, In} {
 			for _, relation := range relations {
 				others, _ := s.neighbours(n, relation, direction, Page{Limit: MaxLimit}, nil)
@@ -293,10 +294,10 @@ func (g *Graph) Neighbours(ctx context.Context, id ID, relation Relation, direct
 	if !slices.Contains(relations, relation) {
 		return List{}, refuse(ErrInvalid, "unknown relation %.80q", relation)
 	}
-	return g.listAt(ctx, id, func(s sight, n number) ([]number, int) { return s.neighbours(n, relation, direction, page, kinds) })
+	return g.listAt(ctx, id, func(s *sight, n number) ([]number, int) { return s.neighbours(n, relation, direction, page, kinds) })
 }
 
-func (s sight) neighbours(n number, relation Relation, direction Direction, page Page, kinds []Kind) (some []number, total int) {
+func (s *sight) neighbours(n number, relation Relation, direction Direction, page Page, kinds []Kind) (some []number, total int) {
 	arcs, wanted := s.slots[n].out, positionIn(relations, relation)
 	if direction == In {
 		arcs = s.slots[n].in
@@ -312,9 +313,9 @@ func (s sight) neighbours(n number, relation Relation, direction Direction, page
 	return best(slices.Values(some), page, s.compare)
 }
 
-func (g *Graph) listAt(ctx context.Context, id ID, pick func(sight, number) (some []number, total int)) (list List, err error) {
+func (g *Graph) listAt(ctx context.Context, id ID, pick func(*sight, number) (some []number, total int)) (list List, err error) {
 	var ids []ID
-	err = g.at(id, func(s sight, n number) {
+	err = g.at(id, func(s *sight, n number) {
 		var some []number
 		some, list.Total = pick(s, n)
 		ids = s.ids(some)

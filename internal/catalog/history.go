@@ -72,7 +72,7 @@ func (g *Graph) History(ctx context.Context, id ID, page Page) ([]Change, error)
 	if err != nil {
 		return nil, err
 	}
-	among := only(g.index.aliases.spellings(holder)...)
+	among := only(g.aliases.spellings(holder)...)
 	changes, err := g.changes(ctx, among.where+" AND position IS NOT NULL ORDER BY position DESC, h.id", among.args...)
 	if id.Kind() == ColumnKind {
 		changes = slices.DeleteFunc(changes, func(c Change) bool { return ColumnID(holder, c.Column) != id && columnID(holder, c.Column) != id })
@@ -118,7 +118,7 @@ func (g *Graph) changes(ctx context.Context, where string, args ...any) ([]Chang
 }
 
 // tell fills a change's names in, and reports whether the visitor may hear of it.
-func (s sight) tell(c *Change) bool {
+func (s *sight) tell(c *Change) bool {
 	if !s.mayName(c.Node.ID) {
 		return false
 	}
@@ -140,7 +140,7 @@ func (s sight) tell(c *Change) bool {
 }
 
 // mentionsHidden is for an earlier definition, which may have rested on what the present one does not.
-func (s sight) mentionsHidden(text string) bool {
+func (s *sight) mentionsHidden(text string) bool {
 	if s.veil == nil {
 		return false
 	}

@@ -2,51 +2,68 @@ package catalog
 
 import (
 	"context"
+	"iter"
 	"math"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// index is the graph's shape and words, in memory. Texts and columns stay in the database.
+// index is the graph's shape and words, in memory. Texts and columns stay in the database. It is changed in
+// place, since a second one beside it would double the server's memory.
 type index struct {
-	// today and aliases never change: a new index replaces this one.
-	today   day
-	aliases *aliases
-	// position is the last entry of the feed that it has taken in.
-	position atomic.Int64
-	isBehind atomic.Bool
-	// updating is held from reading the database to applying what was read, so that an older state never follows a newer.
+	// updating is held from reading the database to applying what was read, so that an older state never follows a
+	// newer. Its holder may read the fields below without mutex.
 	updating sync.Mutex
 	ranking  ranking
 	veils    *lru.Cache[string, *veil]
 
 	mutex   sync.RWMutex
+	today   day
+	aliases *aliases
 	numbers map[ID]number
 	slots   []*slot
 	marks   []mark
-	lexicon lexicon
-	// lastNamed leads from a name's key to a chain, in namesakes, of all nodes that have had it. It counts from 1.
-	lastNamed map[uint32]int
+	// existing is inName for each node that exists, and else nowhere.
+	existing []level
+	lexicon  lexicon
+	// readBy holds each person's counts of reads, by node.
+	readBy map[number]map[number]int32
+	// lastNamed leads from a key to a chain, in namesakes, of all nodes that have had such a name or label. It counts from 1.
+	lastNamed map[uint32]int32
 	namesakes []namesake
-	// shape differs whenever what an access hides may.
+	// shape differs whenever the nodes that an access shows may.
 	shape int
+	// spare is memory for the next slots, so that neighbours in number are neighbours in memory.
+	spare []slot
+}
+
+func newIndex() *index {
+	x := &index{aliases: newAliases(nil), numbers: map[ID]number{}, lexicon: newLexicon(), readBy: map[number]map[number]int32{}, lastNamed: map[uint32]int32{}}
+	x.veils, _ = lru.New[string, *veil](64) // it fails only for a size of 0
+	return x
+}
+
+func (x *index) exists(n number) bool { return x.existing[n] != nowhere }
+
+func (x *index) setExists(n number, exists bool) {
+	if exists != x.exists(n) {
+		x.existing[n] ^= inName
+		x.shape++
+	}
 }
 
 // number stands for a node in one index. Any ID that an edge names has one, whether or not the node exists.
 type number int32
 
 type slot struct {
-	id      ID
-	name    string
-	text    text
-	out, in []arc
-	reads   []reading
-	// mentions counts a person's readings and followings.
-	mentions  int32
+	id        ID
+	name      string
+	text      text
+	out, in   []arc
+	reads     []reading
 	lastRead  day
 	described bool
 }
@@ -60,13 +77,13 @@ type mark struct {
 	kind              uint8 // in Kinds
 	nameWords         uint8
 	// standing is 1 for certified, and -1 for deprecated or left.
-	standing                int8
-	exists, inProject, left bool
+	standing        int8
+	inProject, left bool
 }
 
 type namesake struct {
 	node     number
-	previous int
+	previous int32
 }
 
 // arc is an edge, as one of its ends holds it.
@@ -104,67 +121,24 @@ func (x *index) number(id ID) number {
 	id = x.aliases.resolve(id)
 	n, ok := x.numbers[id]
 	if !ok {
-		id = ID(strings.Clone(string(id)))
-		n = number(len(x.slots))
-		x.numbers[id], x.slots, x.marks = n, append(x.slots, &slot{id: id}), append(x.marks, mark{kind: positionIn(Kinds, id.Kind())})
+		if len(x.spare) == 0 {
+			x.spare = make([]slot, 128)
+		}
+		s := &x.spare[0]
+		n, s.id, x.spare = number(len(x.slots)), ID(strings.Clone(string(id))), x.spare[1:]
+		x.numbers[s.id], x.slots, x.marks, x.existing = n, append(x.slots, s), append(x.marks, mark{kind: positionIn(Kinds, id.Kind())}), append(x.existing, nowhere)
 		x.shape++
 	}
 	return n
 }
 
-// buildIndex reads the whole catalog.
-func buildIndex(ctx context.Context, q querier, today day) (*index, error) {
-	x := &index{today: today, numbers: map[ID]number{}, lexicon: newLexicon(), lastNamed: map[uint32]int{}}
-	x.veils, _ = lru.New[string, *veil](64) // it fails only for a size of 0
-	position, err := feedPosition(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	x.position.Store(position)
-	var people []*record
-	if err := eachRecord(ctx, q, peopleOnly, withColumns, func(r *record) { people = append(people, r) }); err != nil {
-		return nil, err
-	}
-	x.aliases = newAliases(people)
-	whole := map[ID]*record{}
-	for _, r := range people {
-		id := x.aliases.resolve(r.id)
-		if whole[id] == nil {
-			whole[id] = &record{id: id}
-		}
-		whole[id].absorb(r)
-	}
-	for _, r := range people {
-		if merged := whole[r.id]; merged != nil {
-			x.put(merged)
-		}
-	}
-	// Decoding and indexing take about as long as each other.
-	records, done := make(chan *record, 256), make(chan struct{})
-	go func() {
-		defer close(done)
-		for r := range records {
-			x.put(r)
-		}
-	}()
-	err = eachRecord(ctx, q, exceptPeople, withColumns, func(r *record) { records <- r })
-	close(records)
-	if <-done; err != nil {
-		return nil, err
-	}
-	if err := eachUse(ctx, q, allNodes, today, x.addUse); err != nil {
-		return nil, err
-	}
-	for n := range x.slots {
-		x.settle(number(n))
-	}
-	x.rank()
-	return x, nil
-}
-
-// put makes the index agree with a record, but for its follows and reads.
+// put makes the index agree with a record, and takes away the node's follows and reads.
 func (x *index) put(r *record) {
 	n, e := x.number(r.id), r.shown()
+	for _, r := range x.slots[n].reads {
+		delete(x.readBy[r.person], n)
+	}
+	x.slots[n].reads, x.slots[n].lastRead, x.marks[n].readers = nil, 0, 0
 	var out []arc
 	for _, l := range e.Links {
 		out = append(out, arc{x.number(l.To), positionIn(relations, l.Relation)})
@@ -177,7 +151,7 @@ func (x *index) put(r *record) {
 		// Its lineage still carries what is hidden through it.
 		out = slices.DeleteFunc(out, func(a arc) bool { return a.relation != derivedFrom && a.relation != produces })
 	}
-	x.relink(n, union(out, nil))
+	x.relink(n, slices.Clone(union(out, nil)))
 	if s.name = e.Name; strings.HasSuffix(string(s.id), e.Name) {
 		s.name = string(s.id)[len(s.id)-len(e.Name):] // to share its memory
 	}
@@ -185,18 +159,24 @@ func (x *index) put(r *record) {
 	if m.inProject != r.isInProject() {
 		x.shape++
 	}
-	m.exists, m.inProject, m.left, m.standing = s.described, r.isInProject(), e.Left, 0
+	if !r.id.isPeople() {
+		x.setExists(n, s.described)
+	}
+	m.inProject, m.left, m.standing = r.isInProject(), e.Left, 0
 	switch {
 	case e.Status == Deprecated || e.Left:
 		m.standing = -1
 	case e.Status == Certified:
 		m.standing = 1
 	}
-	if key := nameKey(e.Name); key != m.nameKey {
-		x.namesakes = append(x.namesakes, namesake{n, x.lastNamed[key]})
-		m.nameKey, x.lastNamed[key] = key, len(x.namesakes)
+	for old, name := range map[*uint32]string{&m.nameKey: e.Name, &m.labelKey: e.Label} {
+		if key := nameKey(name); key != *old {
+			if *old = key; key != 0 {
+				x.namesakes = append(x.namesakes, namesake{n, x.lastNamed[key]})
+				x.lastNamed[key] = int32(len(x.namesakes))
+			}
+		}
 	}
-	m.labelKey = nameKey(e.Label)
 	m.nameWords = x.lexicon.put(n, &s.text, e, r.accounts)
 }
 
@@ -229,13 +209,13 @@ func (x *index) relink(n number, out []arc) {
 // settle makes a person or a team exist for as long as anything names it.
 func (x *index) settle(n number) {
 	s := x.slots[n]
-	if !s.id.isPeople() {
+	if !x.marks[n].is(Person, Team) {
 		return
 	}
 	if s.name == "" {
 		x.put(&record{id: s.id})
 	}
-	x.marks[n].exists = s.described || len(s.in)+len(s.out) > 0 || s.mentions > 0
+	x.setExists(n, s.described || len(s.in)+len(s.out)+len(x.readBy[n]) > 0)
 }
 
 // use is a follow, a day's reads by a person, or with no person the last read.
@@ -284,70 +264,52 @@ func (x *index) addUse(u use) {
 	at, isKnown := slices.BinarySearchFunc(s.reads, person, func(r reading, person number) int { return int(r.person - person) })
 	if !isKnown {
 		s.reads = slices.Insert(s.reads, at, reading{person: person})
-		x.slots[person].mentions++
 		x.marks[n].readers++
 	}
 	r := &s.reads[at]
 	r.count, r.days = int32(min(int64(r.count)+u.count, math.MaxInt32)), r.days|1<<max(x.today-u.day, 0)
+	if x.readBy[person] == nil {
+		x.readBy[person] = map[number]int32{}
+	}
+	x.readBy[person][n] = r.count
 }
 
-// refresh takes in the present state of some nodes. It reports false, and changes nothing, where only a new
-// index can: when people's aliases have changed.
-func (x *index) refresh(ctx context.Context, q querier, ids []ID) (bool, error) {
-	var people []ID
-	ids = slices.Clone(ids)
-	for i, id := range ids {
-		if ids[i] = x.aliases.resolve(id); id.isPeople() {
-			people = append(people, id)
-		}
-	}
-	ids = union(ids, nil)
-	if len(people) > 0 {
-		claims := map[ID][]claim{}
-		err := eachRecord(ctx, q, only(people...), withoutColumns, func(r *record) { claims[r.id] = claimsOf(r) })
-		if err != nil || slices.ContainsFunc(people, func(id ID) bool { return !slices.Equal(claims[id], x.aliases.claims[id]) }) {
-			return false, err
-		}
-	}
-	records, err := loadRecords(ctx, q, x.aliases, ids, withColumns)
-	if err != nil {
-		return false, err
-	}
-	var uses []use
-	if err := eachUse(ctx, q, only(x.aliases.spellings(ids...)...), x.today, func(u use) { uses = append(uses, u) }); err != nil {
-		return false, err
-	}
-
+// apply takes in some records, with all of their nodes' uses.
+func (x *index) apply(records []*record, uses []use) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	var unsettled []number
-	noteNeighbours := func(n number) {
-		unsettled = append(unsettled, n)
-		for _, a := range x.slots[n].out {
-			unsettled = append(unsettled, a.other)
-		}
-		for _, r := range x.slots[n].reads {
-			unsettled = append(unsettled, r.person)
+	noteNeighbours := func() {
+		for _, r := range records {
+			n := x.number(r.id)
+			unsettled = append(unsettled, n)
+			for _, a := range x.slots[n].out {
+				unsettled = append(unsettled, a.other)
+			}
+			for _, r := range x.slots[n].reads {
+				unsettled = append(unsettled, r.person)
+			}
 		}
 	}
-	for _, id := range ids {
-		n := x.number(id)
-		noteNeighbours(n)
-		for _, r := range x.slots[n].reads {
-			x.slots[r.person].mentions--
-		}
-		x.slots[n].reads, x.marks[n].readers = nil, 0
-		x.put(records[id])
+	noteNeighbours()
+	for _, r := range records {
+		x.put(r)
 	}
 	for _, u := range uses {
 		x.addUse(u)
 	}
-	for _, id := range ids {
-		noteNeighbours(x.number(id))
-	}
+	noteNeighbours()
 	for _, n := range unsettled {
 		x.settle(n)
 	}
 	x.ranking.isStale.Store(true)
-	return true, nil
+}
+
+// having gives the nodes whose name or label has a key, and some whose once had. One may come twice.
+func (x *index) having(key uint32) iter.Seq[number] {
+	return func(yield func(number) bool) {
+		for at := x.lastNamed[key]; at != 0 && yield(x.namesakes[at-1].node); {
+			at = x.namesakes[at-1].previous
+		}
+	}
 }

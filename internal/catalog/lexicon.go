@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type lexicon struct {
 	facets map[string]map[string]*postings
 	// documents holds each one's node, or retired.
 	documents []number
+	// worn counts the retired documents that are still in lists.
+	worn int
 
 	scratch struct {
 		text  []byte
@@ -35,10 +38,12 @@ type term uint32
 const retired number = -1
 
 // level says how well a word matches a node: by the best place that has it.
-type level uint8
+//
+// Each has the bits of those below it, so that AND gives the lower of two and OR the higher, eight at a time.
+type level = byte
 
 const (
-	nowhere level = iota
+	nowhere level = 1<<iota - 1
 	startOfName
 	inProse
 	inColumns // or tags
@@ -46,13 +51,33 @@ const (
 	inName
 )
 
+// lower brings each level down to that in another list, and lift brings it up.
+func lower(levels, to []level) {
+	for ; len(levels) >= 8; levels, to = levels[8:], to[8:] {
+		binary.LittleEndian.PutUint64(levels, binary.LittleEndian.Uint64(levels)&binary.LittleEndian.Uint64(to))
+	}
+	for n := range levels {
+		levels[n] &= to[n]
+	}
+}
+
+func lift(levels, to []level) {
+	for ; len(levels) >= 8; levels, to = levels[8:], to[8:] {
+		binary.LittleEndian.PutUint64(levels, binary.LittleEndian.Uint64(levels)|binary.LittleEndian.Uint64(to))
+	}
+	for n := range levels {
+		levels[n] |= to[n]
+	}
+}
+
 // text is a node's terms in order, as varints. Each piece, such as a column's name, stands between two 0s.
 type text struct {
 	terms string
 	ends  [sections - 1]int32
 	// document is counted from 1.
 	document uint32
-	digest   uint64
+	// facets is a hash of them.
+	facets uint32
 }
 
 // The sections of a text.
@@ -116,37 +141,54 @@ type postings struct {
 
 func (p *postings) add(document uint32, at level) {
 	if document != p.last { // sections are added from the best down
-		p.steps, p.last = binary.AppendUvarint(p.steps, uint64(document-p.last)<<2|uint64(at-inProse)), document
+		p.steps, p.last = binary.AppendUvarint(p.steps, uint64(document-p.last)<<2|uint64(bits.Len8(at)-bits.Len8(inProse))), document
 	}
 }
 
-func (l *lexicon) each(p *postings, visit func(number, level)) {
-	document, value, shift := uint32(0), uint32(0), 0
+var postedLevels = [4]level{inProse, inColumns, inPlace, inName}
+
+// each gives the documents that are not retired.
+func (l *lexicon) each(p *postings, visit func(document uint32, n number, at level)) {
+	for document, steps := uint32(0), p.steps; len(steps) > 0; {
+		step, size := binary.Uvarint(steps)
+		if document, steps = document+uint32(step>>2), steps[size:]; l.documents[document] != retired {
+			visit(document, l.documents[document], postedLevels[step&3])
+		}
+	}
+}
+
+// raise lifts the level of each node in a list to that at which it has the term, but no higher than most. It is
+// the hottest loop of a search, and so does without each.
+func (l *lexicon) raise(levels []level, p *postings, most level) {
+	if p == nil {
+		return
+	}
+	document, step, shift := uint32(0), uint32(0), 0
 	for _, b := range p.steps {
-		if value |= uint32(b&0x7f) << shift; b >= 0x80 {
+		if step |= uint32(b&0x7f) << (shift & 31); b >= 0x80 {
 			shift += 7
 			continue
 		}
-		if document += value >> 2; l.documents[document] != retired {
-			visit(l.documents[document], level(value&3)+inProse)
+		document += step >> 2
+		if n := l.documents[document]; n != retired {
+			levels[n] |= postedLevels[step&3] & most
 		}
-		value, shift = 0, 0
+		step, shift = 0, 0
 	}
 }
 
-// raise lifts the level of each node in a list to that at which it has the term, but no higher than most.
-func (l *lexicon) raise(levels []level, p *postings, most level) {
-	if p != nil {
-		l.each(p, func(n number, at level) { levels[n] = max(levels[n], min(at, most)) })
-	}
+func (l *lexicon) compact(p *postings) {
+	kept := postings{steps: l.scratch.text[:0]}
+	l.each(p, func(document uint32, _ number, at level) { kept.add(document, at) })
+	l.scratch.text, *p = kept.steps, postings{slices.Clone(kept.steps), kept.last}
 }
 
 // levelIn returns the level at which a text has a term.
 func (l *lexicon) levelIn(text *text, t term) (found level) {
 	for _, p := range []*postings{l.inNames[t], &l.elsewhere[t]} {
 		if p != nil {
-			l.each(p, func(n number, at level) {
-				if n == l.documents[text.document] {
+			l.each(p, func(document uint32, _ number, at level) {
+				if document == text.document {
 					found = max(found, at)
 				}
 			})
@@ -184,7 +226,7 @@ func (l *lexicon) put(n number, old *text, e entry, accounts []account) (nameWor
 	for section, texts := range pieces {
 		scratch.text, scratch.terms[section] = append(scratch.text, 0), scratch.terms[section][:0]
 		for i, piece := range texts {
-			eachRun(piece, slices.Grow(scratch.words, 8), func(words []string) {
+			eachRun(piece, scratch.words, func(words []string) {
 				for _, word := range words {
 					t := l.term(word)
 					scratch.text, scratch.terms[section] = binary.AppendUvarint(scratch.text, uint64(t)), append(scratch.terms[section], t)
@@ -203,10 +245,13 @@ func (l *lexicon) put(n number, old *text, e entry, accounts []account) (nameWor
 			next.ends[section] = int32(len(scratch.text))
 		}
 	}
-	if next.digest = digestOf(scratch.text, facets); old.document != 0 && next.digest == old.digest {
+	if next.facets = digestOf(facets); next.facets == old.facets && next.ends == old.ends && string(scratch.text) == old.terms {
 		return nameWords
 	}
-	l.documents[old.document] = retired
+	if old.document != 0 {
+		l.documents[old.document] = retired
+		l.worn++
+	}
 	next.terms, next.document = string(scratch.text), uint32(len(l.documents))
 	*old, l.documents = next, append(l.documents, n)
 	for section, terms := range scratch.terms {
@@ -238,12 +283,12 @@ func listOf[K comparable](lists map[K]*postings, key K) *postings {
 
 type facet struct{ key, value string }
 
-func digestOf(terms []byte, facets []facet) uint64 {
-	digest := xxh3.Hash(terms)
+func digestOf(facets []facet) uint32 {
+	var digest uint64
 	for _, f := range facets {
 		digest = xxh3.HashStringSeed(f.value, xxh3.HashStringSeed(f.key, digest))
 	}
-	return digest
+	return uint32(digest)
 }
 
 // searchable returns the texts that a node is found by, and the values that filters pick it by.

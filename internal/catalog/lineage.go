@@ -12,7 +12,7 @@ const defaultWalkNodes = 60
 func (g *Graph) Lineage(ctx context.Context, id ID, walk Walk) (*Lineage, error) {
 	lineage := &Lineage{Flows: []Flow{}}
 	var ids []ID
-	err := g.at(id, func(s sight, start number) {
+	err := g.at(id, func(s *sight, start number) {
 		reached, depths := s.walk(start, walk)
 		ids = s.ids(reached)
 		for _, n := range reached {
@@ -49,7 +49,7 @@ func (g *Graph) Lineage(ctx context.Context, id ID, walk Walk) (*Lineage, error)
 }
 
 // walk goes a step at a time, both ways. Where a step has no room for all, each way gets its half.
-func (s sight) walk(start number, limits Walk) (reached []number, depths map[number]int) {
+func (s *sight) walk(start number, limits Walk) (reached []number, depths map[number]int) {
 	size := min(cmp.Or(max(limits.Nodes, 0), defaultWalkNodes), MaxLimit)
 	reached, depths = []number{start}, map[number]int{start: 0}
 	isReached := func(n number) bool { _, ok := depths[n]; return ok }
@@ -79,7 +79,7 @@ func (s sight) walk(start number, limits Walk) (reached []number, depths map[num
 }
 
 // next returns the nodes one step on from some, each once.
-func (s sight) next(from []number, way int, skip func(number) bool) (found []number) {
+func (s *sight) next(from []number, way int, skip func(number) bool) (found []number) {
 	for _, n := range from {
 		for other := range s.flows(n, way) {
 			if s.sees(other) && (skip == nil || !skip(other)) {
@@ -93,7 +93,7 @@ func (s sight) next(from []number, way int, skip func(number) bool) (found []num
 
 // Downstream lists all that rests on a node, of some kinds or of any, the best first.
 func (g *Graph) Downstream(ctx context.Context, id ID, page Page, kinds ...Kind) (List, error) {
-	return g.listAt(ctx, id, func(s sight, start number) ([]number, int) {
+	return g.listAt(ctx, id, func(s *sight, start number) ([]number, int) {
 		isReached, reached := make([]bool, len(s.slots)), []number{start}
 		isReached[start] = true
 		for i := 0; i < len(reached); i++ {

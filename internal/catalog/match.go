@@ -15,7 +15,9 @@ const (
 
 // choice is the terms that can stand for one word.
 type choice struct {
-	terms []term // in order
+	terms []term
+	// has is the same as a set of bits.
+	has []uint64
 	// starts are the terms that it only begins, which count in names alone.
 	starts    []term
 	namesOnly bool
@@ -53,7 +55,6 @@ func (l *lexicon) choice(text string, isLiteral, isOpen bool) (c choice) {
 			c.terms = append(c.terms, t)
 		}
 	}
-	slices.Sort(c.terms)
 	return c
 }
 
@@ -71,7 +72,18 @@ func (l *lexicon) matcher(w word) (m matcher) {
 			}
 		}
 	}
+	l.fillSet(&m.whole)
+	for i := range m.parts {
+		l.fillSet(&m.parts[i])
+	}
 	return m
+}
+
+func (l *lexicon) fillSet(c *choice) {
+	c.has = make([]uint64, len(l.spellings)/64+1)
+	for _, t := range c.terms {
+		c.has[t/64] |= 1 << (t % 64)
+	}
 }
 
 func (l *lexicon) raiseChoice(levels []level, c choice) {
@@ -102,15 +114,9 @@ func (l *lexicon) levels(levels []level, m matcher) {
 	l.raiseChoice(levels, m.whole)
 }
 
-func lower(levels, to []level) {
-	for n, at := range to {
-		levels[n] = min(levels[n], at)
-	}
-}
-
-func (c choice) isIn(terms []term) bool {
+func (c *choice) isIn(terms []term) bool {
 	for _, t := range terms {
-		if _, ok := slices.BinarySearch(c.terms, t); ok {
+		if c.has[t/64]>>(t%64)&1 != 0 {
 			return true
 		}
 	}
@@ -119,7 +125,11 @@ func (c choice) isIn(terms []term) bool {
 
 // isIn reports whether a piece of a text has the word.
 func (m *matcher) isIn(terms []term) bool {
-	return m.whole.isIn(terms) || len(m.parts) > 0 && !slices.ContainsFunc(m.parts, func(c choice) bool { return !c.isIn(terms) })
+	hasParts := len(m.parts) > 0
+	for i := range m.parts {
+		hasParts = hasParts && m.parts[i].isIn(terms)
+	}
+	return hasParts || m.whole.isIn(terms)
 }
 
 // phrase returns some words as a text holds them, or "" if one is in no text.
@@ -140,8 +150,11 @@ func (l *lexicon) piece(words []string) string { return "\x00" + l.phrase(words)
 
 // levelOf returns the best place in which a text has a phrase.
 func (t *text) levelOf(phrase string) level {
+	if phrase == "" || !holds(t.terms, phrase) {
+		return nowhere
+	}
 	for section, at := range sectionLevels {
-		if phrase != "" && holds(t.section(section), phrase) {
+		if holds(t.section(section), phrase) {
 			return at
 		}
 	}
@@ -149,7 +162,7 @@ func (t *text) levelOf(phrase string) level {
 }
 
 // filter fills in which nodes pass a filter, at the highest level.
-func (s sight) filter(levels []level, f facet) {
+func (s *sight) filter(levels []level, f facet) {
 	clear(levels)
 	value := fold(f.value)
 	pattern := strings.Split(value, "*")
@@ -174,7 +187,7 @@ func (s sight) filter(levels []level, f facet) {
 }
 
 // peopleCalled returns the one who has a name, or else all who have its words or fit its pattern.
-func (s sight) peopleCalled(name string, pattern []string) (people []number) {
+func (s *sight) peopleCalled(name string, pattern []string) (people []number) {
 	for _, id := range []ID{PersonID(name), NewID(Team, name), ID(name)} {
 		if n, ok := s.find(id); ok && id.isPeople() {
 			return []number{n}
@@ -190,7 +203,7 @@ func (s sight) peopleCalled(name string, pattern []string) (people []number) {
 }
 
 // withColumn finds the nodes that have a column of a name, or with a wildcard one that has its words.
-func (s sight) withColumn(levels []level, name string) {
+func (s *sight) withColumn(levels []level, name string) {
 	var p parsed
 	if p.typed = []string{`"` + name + `"`}; strings.Contains(name, "*") {
 		p.typed[0] = name
@@ -238,7 +251,7 @@ func countIn(matchers []matcher, terms []term) (count int) {
 }
 
 // named returns the nodes that go by a name, in any case: their own, a qualified one, an ID or an alias.
-func (s sight) named(name string) (found []number) {
+func (s *sight) named(name string) (found []number) {
 	name = strings.TrimSpace(name)
 	for _, id := range []ID{ID(name), PersonID(name)} {
 		if n, ok := s.find(id); ok {
@@ -254,8 +267,7 @@ func (s sight) named(name string) (found []number) {
 		keys = append(keys, nameKey(parts[len(parts)-1]))
 	}
 	for _, key := range keys {
-		for at := s.lastNamed[key]; at != 0; at = s.namesakes[at-1].previous {
-			n := s.namesakes[at-1].node
+		for n := range s.having(key) {
 			if slot := s.slots[n]; s.sees(n) && (fold(slot.name) == fold(name) || slot.endsWith(parts)) {
 				found = append(found, n)
 			}

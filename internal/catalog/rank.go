@@ -34,7 +34,7 @@ func (x *index) votes() (votes []vote, nodes int) {
 	}
 	votes = make([]vote, 0, count)
 	for n := range number(len(x.slots)) {
-		if !x.marks[n].exists {
+		if !x.exists(n) {
 			continue
 		}
 		for _, a := range x.slots[n].out {
@@ -42,7 +42,7 @@ func (x *index) votes() (votes []vote, nodes int) {
 			if a.relation == produces || a.relation == followedBy {
 				v.from, v.to = v.to, v.from
 			}
-			if x.marks[a.other].exists {
+			if x.exists(a.other) {
 				votes = append(votes, v)
 			}
 		}

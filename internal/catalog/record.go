@@ -100,11 +100,14 @@ func loadEdits(ctx context.Context, q querier, among scope) (map[ID][]edit, erro
 
 // loadRecords returns a record for each of some nodes, with those of its aliases taken in.
 func loadRecords(ctx context.Context, q querier, names *aliases, ids []ID, wanted detail) (map[ID]*record, error) {
-	records := make(map[ID]*record, len(ids))
+	records, homes := make(map[ID]*record, len(ids)), make(map[ID]*record, len(ids))
 	for _, id := range ids {
 		records[id] = &record{id: id}
+		for _, spelling := range names.spellings(id) {
+			homes[spelling] = records[id]
+		}
 	}
-	return records, eachRecord(ctx, q, only(names.spellings(ids...)...), wanted, func(r *record) { records[names.resolve(r.id)].absorb(r) })
+	return records, eachRecord(ctx, q, only(names.spellings(ids...)...), wanted, func(r *record) { homes[r.id].absorb(r) })
 }
 
 func (r *record) absorb(other *record) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -18,43 +19,44 @@ const noColumn = -1
 
 // search is one pass over the index.
 type search struct {
-	sight
+	*sight
 	*parsed
 	matchers []matcher // of the words that a node must have
-	// found counts the nodes that have each word.
-	found []int
 	// worst and best are each node's levels over those words, and stop its worst over the others.
 	worst, best, stop []level
-	// passes is nowhere for a node that a filter drops.
+	// passes is nowhere for a node that is hidden, or that a filter drops.
 	passes []level
+	// spare is for whoever needs a list for a while.
+	spare  []level
+	memory *[]level
 }
 
-func (s sight) newSearch(p *parsed) *search {
-	size := len(s.slots)
-	all := make([]level, 5*size)
-	for i := range 3 * size {
-		all[i] = inName
-	}
-	q := &search{sight: s, parsed: p, worst: all[:size], stop: all[size : 2*size], passes: all[2*size : 3*size], best: all[3*size : 4*size]}
-	levels := all[4*size:]
+var levelLists = sync.Pool{New: func() any { return new([]level) }}
+
+func (q *search) free() { levelLists.Put(q.memory) }
+
+func (s *sight) newSearch(p *parsed) *search {
+	size, memory := len(s.slots), levelLists.Get().(*[]level)
+	all := slices.Grow((*memory)[:0], 5*size)[:5*size]
+	*memory = all
+	q := &search{sight: s, parsed: p, worst: all[:size], stop: all[size : 2*size], passes: all[2*size : 3*size], best: all[3*size : 4*size], spare: all[4*size:], memory: memory}
+	copy(q.passes, s.shown)
 	for _, f := range p.filters {
-		s.filter(levels, f)
-		lower(q.passes, levels)
+		s.filter(q.spare, f)
+		lower(q.passes, q.spare)
 	}
-	q.found = make([]int, len(p.words))
-	for i, w := range p.words {
+	copy(q.worst, q.passes)
+	copy(q.stop, q.passes)
+	clear(q.best)
+	for _, w := range p.words {
 		m := s.lexicon.matcher(w)
-		if s.lexicon.levels(levels, m); w.isOptional {
-			lower(q.stop, levels)
+		if s.lexicon.levels(q.spare, m); w.isOptional {
+			lower(q.stop, q.spare)
 			continue
 		}
 		q.matchers = append(q.matchers, m)
-		for n, at := range levels {
-			q.worst[n], q.best[n] = min(q.worst[n], at), max(q.best[n], at)
-			if at != nowhere && s.sees(number(n)) {
-				q.found[i]++
-			}
-		}
+		lower(q.worst, q.spare)
+		lift(q.best, q.spare)
 	}
 	if len(p.words) == 0 && !p.matchesAll() {
 		clear(q.worst)
@@ -62,7 +64,7 @@ func (s sight) newSearch(p *parsed) *search {
 	for _, words := range p.phrases {
 		phrase := s.lexicon.phrase(words)
 		for n, at := range q.worst {
-			if at != nowhere && q.passes[n] != nowhere {
+			if at != nowhere {
 				q.worst[n] = min(at, s.slots[n].text.levelOf(phrase))
 			}
 		}
@@ -83,11 +85,12 @@ func (q *search) compareHits(a, b hit) int {
 // nodes returns a page of the nodes of one kind or of any, and counts all.
 func (q *search) nodes(tab Kind, page Page) (hits []hit, counts map[Kind]int) {
 	j, top, perKind := q.newJudge(), newShortlist(page, q.compareHits), make([]int, len(Kinds))
-	for n := range number(len(q.marks)) {
-		class, ok := j.hope(n)
-		if !ok || !q.seesAs(n, q.kinds) {
+	for i, at := range q.worst {
+		n := number(i)
+		if at|j.sameness[n] == nowhere || q.kinds != nil && !q.seesAs(n, q.kinds) {
 			continue
 		}
+		class := j.hope(n)
 		kind, h := q.marks[n].kind, hit{n, noColumn, class}
 		if perKind[kind]++; tab != "" && Kinds[kind] != tab || !top.admits(h) {
 			continue
@@ -108,10 +111,12 @@ func (q *search) nodes(tab Kind, page Page) (hits []hit, counts map[Kind]int) {
 // columns returns a page of the columns whose names have all the words, and counts them.
 func (q *search) columns(page Page) (hits []hit, count int) {
 	top, words, terms := newShortlist(page, q.compareHits), len(wordsOf(q.name)), make([]term, 0, 16)
-	for n := range q.all() {
-		if q.worst[n] < inColumns || q.passes[n] == nowhere {
+	for i, at := range q.worst {
+		if at < inColumns {
 			continue
 		}
+		n := number(i)
+		hasChance := top.admits(hit{n, 0, sameWords})
 		eachPiece(q.slots[n].text.section(columnSection), terms, func(position int, terms []term) {
 			if countIn(q.matchers, terms) < len(q.matchers) {
 				return
@@ -120,7 +125,7 @@ func (q *search) columns(page Page) (hits []hit, count int) {
 			if len(terms) == words {
 				h.class = sameWords
 			}
-			if count++; top.admits(h) {
+			if count++; hasChance && top.admits(h) {
 				top.add(h)
 			}
 		})
@@ -181,6 +186,7 @@ func (g *Graph) search(ctx context.Context, p *parsed, query Query) (*Found, err
 	if len(counts) == 0 {
 		if text := q.correction(); text != "" {
 			if p, err := parse(text); err == nil {
+				q.free()
 				q = s.newSearch(p)
 				if hits, counts = q.run(query.Kind, query.Page); len(counts) > 0 {
 					found.Corrected = text
@@ -204,6 +210,7 @@ func (g *Graph) search(ctx context.Context, p *parsed, query Query) (*Found, err
 			wanted = withColumns
 		}
 	}
+	q.free()
 	s.done()
 
 	records, err := g.records(ctx, ids, wanted)
@@ -254,7 +261,7 @@ func (g *Graph) Tags(limit int) []TagCount {
 	var counts []TagCount
 	for tag, list := range s.lexicon.facets["tag"] {
 		count := TagCount{Tag: tag}
-		s.lexicon.each(list, func(n number, _ level) {
+		s.lexicon.each(list, func(_ uint32, n number, _ level) {
 			if s.sees(n) {
 				count.Nodes++
 			}

@@ -35,12 +35,9 @@ type scope struct {
 	isList bool
 }
 
-const peopleRange = "(node >= 'person:' AND node < 'person;' OR node >= 'team:' AND node < 'team;')"
-
 var (
-	allNodes     = scope{where: "true"}
-	peopleOnly   = scope{where: peopleRange}
-	exceptPeople = scope{where: "NOT " + peopleRange}
+	allNodes   = scope{where: "true"}
+	peopleOnly = scope{where: "(node >= 'person:' AND node < 'person;' OR node >= 'team:' AND node < 'team;')"}
 )
 
 func only(ids ...ID) scope {

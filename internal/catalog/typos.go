@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,8 +19,14 @@ func (q *search) correction() string {
 			suspects = append(suspects, i)
 		}
 	}
-	slices.SortStableFunc(suspects, func(a, b int) int { return q.found[a] - q.found[b] })
-	if known := slices.IndexFunc(suspects, func(i int) bool { return q.found[i] > 0 }); known >= 0 {
+	found := make([]int, len(q.words))
+	for _, i := range suspects {
+		q.lexicon.levels(q.spare, q.lexicon.matcher(q.words[i]))
+		lower(q.spare, q.shown)
+		found[i] = len(q.spare) - bytes.Count(q.spare, []level{nowhere})
+	}
+	slices.SortStableFunc(suspects, func(a, b int) int { return found[a] - found[b] })
+	if known := slices.IndexFunc(suspects, func(i int) bool { return found[i] > 0 }); known >= 0 {
 		suspects = suspects[:max(known, 1)]
 	}
 	if len(suspects) == 0 || len(suspects) > maxTypos {
@@ -34,7 +41,9 @@ func (q *search) correction() string {
 			return ""
 		}
 	}
-	hits, _ := q.newSearch(&loose).run("", Page{Limit: 1})
+	wider := q.newSearch(&loose)
+	defer wider.free()
+	hits, _ := wider.run("", Page{Limit: 1})
 	if len(hits) == 0 {
 		return ""
 	}

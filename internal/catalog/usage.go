@@ -18,7 +18,7 @@ type used struct {
 // TopReaders lists who read a node most.
 func (g *Graph) TopReaders(ctx context.Context, id ID, limit int) ([]Usage, error) {
 	var top []used
-	err := g.at(id, func(s sight, n number) {
+	err := g.at(id, func(s *sight, n number) {
 		for _, r := range s.slots[n].reads {
 			top = append(top, used{node: r.person, reads: int(r.count)})
 		}
@@ -31,57 +31,75 @@ func (g *Graph) TopReaders(ctx context.Context, id ID, limit int) ([]Usage, erro
 
 // Popular lists what a person reads most, or a team's members, or with no ID everybody.
 func (g *Graph) Popular(ctx context.Context, who ID, limit int) ([]Usage, error) {
-	s := g.look()
-	var counts []bool // by person; nil for all
-	if who != "" {
-		n, ok := s.find(who)
-		if !ok {
-			s.done()
-			return nil, notFound(who)
-		}
-		counts = s.members(n)
-	}
 	var top []used
-	for n := range s.all() {
-		if s.marks[n].readers == 0 || s.marks[n].is(Person, Team) {
-			continue
-		}
-		u := used{node: n}
-		for _, r := range s.slots[n].reads {
-			if counts == nil || counts[r.person] {
-				u.reads, u.people = u.reads+int(r.count), u.people+1
+	if who == "" {
+		return g.usage(ctx, g.mostRead(limit), limit)
+	}
+	err := g.at(who, func(s *sight, n number) {
+		positions := map[number]int{}
+		for _, member := range s.members(n) {
+			for node, count := range s.readBy[member] {
+				if !s.sees(node) || s.marks[node].is(Person, Team) {
+					continue
+				}
+				at, ok := positions[node]
+				if !ok {
+					at, positions[node], top = len(top), len(top), append(top, used{node: node})
+				}
+				top[at].reads, top[at].people = top[at].reads+int(count), top[at].people+1
 			}
 		}
-		if u.people > 0 {
-			top = append(top, u)
-		}
+	})
+	if err != nil {
+		return nil, err
 	}
-	s.done()
 	return g.usage(ctx, top, limit)
 }
 
-// members marks a person, or a team and all who are in it or in a team within it.
-func (s sight) members(n number) []bool {
-	isMember, queue := make([]bool, len(s.slots)), []number{n}
-	isMember[n] = true
-	for i := 0; i < len(queue); i++ {
-		for _, a := range s.slots[queue[i]].in {
+// mostRead returns the nodes with the most readers.
+func (g *Graph) mostRead(limit int) (top []used) {
+	s := g.look()
+	defer s.done()
+	count := func(n number) used {
+		u := used{node: n, people: len(s.slots[n].reads)}
+		for _, r := range s.slots[n].reads {
+			u.reads += int(r.count)
+		}
+		return u
+	}
+	list := newShortlist(Page{Limit: limit}, s.compareUses)
+	for n := range s.all() {
+		m := &s.marks[n]
+		if m.readers > 0 && list.admits(used{n, math.MaxInt32, int(m.readers)}) && !m.is(Person, Team) {
+			list.add(count(n))
+		}
+	}
+	return list.page()
+}
+
+func (x *index) compareUses(a, b used) int {
+	if order := cmp.Or(b.people-a.people, b.reads-a.reads); order != 0 {
+		return order
+	}
+	return x.compare(a.node, b.node)
+}
+
+// members returns a person, or a team and all who are in it or in a team within it.
+func (x *index) members(n number) []number {
+	isMember, all := map[number]bool{n: true}, []number{n}
+	for i := 0; i < len(all); i++ {
+		for _, a := range x.slots[all[i]].in {
 			if a.relation == memberOf && !isMember[a.other] {
-				isMember[a.other], queue = true, append(queue, a.other)
+				isMember[a.other], all = true, append(all, a.other)
 			}
 		}
 	}
-	return isMember
+	return all
 }
 
 func (g *Graph) usage(ctx context.Context, all []used, limit int) ([]Usage, error) {
 	s := g.look()
-	top, _ := best(slices.Values(all), Page{Limit: limit}, func(a, b used) int {
-		if order := cmp.Or(b.people-a.people, b.reads-a.reads); order != 0 {
-			return order
-		}
-		return s.compare(a.node, b.node)
-	})
+	top, _ := best(slices.Values(all), Page{Limit: limit}, s.compareUses)
 	ids := make([]ID, len(top))
 	for i, u := range top {
 		ids[i] = s.slots[u.node].id
@@ -97,34 +115,40 @@ func (g *Graph) usage(ctx context.Context, all []used, limit int) ([]Usage, erro
 	return usage, err
 }
 
+// Related looks at up to relatedSample of a node's readers, and of each input's outputs. Whoever reads more than
+// mostByHand nodes in the window is a program, and says nothing of what goes together.
+const (
+	relatedSample = 100
+	mostByHand    = 2000
+)
+
 // Related lists what shares a node's readers or its inputs.
 func (g *Graph) Related(ctx context.Context, id ID, limit int) ([]Summary, error) {
-	list, err := g.listAt(ctx, id, func(s sight, start number) ([]number, int) {
+	list, err := g.listAt(ctx, id, func(s *sight, start number) ([]number, int) {
 		// A score is the cosine of two nodes' readers, and for each input that they share, more the fewer others do.
-		scores := make([]float32, len(s.slots))
+		scores, shared := map[number]float64{}, map[number]int{}
+		readers := s.slots[start].reads
+		step := len(readers)/relatedSample + 1
+		for i := 0; i < len(readers); i += step {
+			if read := s.readBy[readers[i].person]; len(read) <= mostByHand {
+				for n := range read {
+					shared[n] += step
+				}
+			}
+		}
+		for n, count := range shared {
+			scores[n] = float64(min(count, int(s.marks[n].readers))) / math.Sqrt(float64(len(readers))*float64(s.marks[n].readers))
+		}
 		for _, input := range s.next([]number{start}, upstream, nil) {
 			siblings := s.next([]number{input}, downstream, nil)
-			for _, sibling := range siblings {
-				scores[sibling] += float32(1 / math.Sqrt(float64(len(siblings))))
+			closest, _ := best(slices.Values(siblings), Page{Limit: relatedSample}, s.compare)
+			for _, sibling := range closest {
+				scores[sibling] += 1 / math.Sqrt(float64(len(siblings)))
 			}
 		}
-		isReader := make([]bool, len(s.slots))
-		for _, r := range s.slots[start].reads {
-			isReader[r.person] = true
-		}
-		readers := float64(s.marks[start].readers)
 		var related []number
-		for n := range s.all() {
-			if s.marks[n].readers > 0 && readers > 0 {
-				shared := 0.0
-				for _, r := range s.slots[n].reads {
-					if isReader[r.person] {
-						shared++
-					}
-				}
-				scores[n] += float32(shared / math.Sqrt(readers*float64(s.marks[n].readers)))
-			}
-			if scores[n] > 0 && n != start && s.marks[n].is(resourceKinds...) {
+		for n := range scores {
+			if n != start && s.seesAs(n, resourceKinds) {
 				related = append(related, n)
 			}
 		}
@@ -144,7 +168,7 @@ func (g *Graph) Unread(ctx context.Context, page Page, kinds ...Kind) (list List
 	s := g.look()
 	isUsed := make([]bool, len(s.slots))
 	var queue, unread []number
-	for n := range (sight{index: s.index}).all() { // what only hidden nodes use must not look safe to drop
+	for n := range (&sight{index: s.index, shown: s.existing}).all() { // what only hidden nodes use must not look safe to drop
 		if s.slots[n].lastRead > s.today-unreadAfter {
 			isUsed[n], queue = true, append(queue, n)
 		}
