@@ -67,7 +67,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 	}
 	d := &grid.Document{Subtitle: fmt.Sprintf("%s/%s, %d cores, %s, DuckDB %s, scale %g. The median of %d runs; peak resident memory.",
 		runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version(), duckdb.Version(), b.scale, b.runs)}
-	for _, table := range []func(context.Context) (*grid.Grid, error){b.scorecards, b.reports, b.queries, b.rollupBuilds, b.rollupReads, b.smallJobs, b.web, b.sqlOverhead, b.sqlStreaming, b.catalog} {
+	for _, table := range []func(context.Context) (*grid.Grid, error){b.scorecards, b.growth, b.reports, b.queries, b.rollupBuilds, b.rollupReads, b.smallJobs, b.web, b.sqlOverhead, b.sqlStreaming, b.catalog} {
 		g, err := table(ctx)
 		if err != nil {
 			return err

@@ -35,9 +35,11 @@ type Options struct {
 	Zone *time.Location
 	// Readable lists the only files, beside the cache, that queries can read.
 	Readable []Files
-	// Memory is the most that queries hold before they spill to the cache folder, such as 4GB. Spill is
-	// the most that they spill. Both default to what the machine has.
-	Memory, Spill string
+	// Memory is the most bytes that the process should hold, and 0 for all that the machine or container has.
+	// Queries spill to the cache folder to stay within it.
+	Memory int64
+	// NoSpill makes DuckDB fail instead.
+	NoSpill bool
 	// NoCache reads every file anew, whatever the cache holds.
 	NoCache bool
 	// Spare, if set, has a database started ahead of time.
@@ -112,11 +114,9 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 		}
 		e.writable = e.spillDir
 	}
-	var limits []string
-	for setting, size := range map[string]string{"memory_limit": options.Memory, "max_temp_directory_size": options.Spill} {
-		if size != "" {
-			limits = append(limits, "SET "+setting+" = "+expr.Quote(size))
-		}
+	limits := []string{fmt.Sprintf("SET memory_limit = '%d B'", shareOf(options.Memory, duckDBShare))}
+	if options.NoSpill {
+		limits = append(limits, "SET max_temp_directory_size = '0 B'")
 	}
 	e.db = options.Spare.take() // which starts while the files are listed, and is set up while the work is planned
 	readable := e.listReadable()
@@ -135,7 +135,7 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 		)
 	})
 	e.local, e.backend = e, embedded{e.db}
-	if limits != nil { // which are a user's, and may be refused
+	if options.Memory > 0 { // which may be too little to start in
 		if err := e.db.Ready(); err != nil {
 			e.Close()
 			return nil, err

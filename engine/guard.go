@@ -47,9 +47,6 @@ func (g guard) locate(ctx context.Context) (fault error) {
 	return fault
 }
 
-// ErrMemory says that a query needed more memory than the engine may use.
-var ErrMemory = errors.New("the query needs more memory than it may use; ask for fewer days or dimensions, or raise --memory")
-
 // duckNoise is what DuckDB puts around a message: its class, and an excerpt of SQL that the user never wrote.
 var duckNoise = regexp.MustCompile(`(?s)^[A-Za-z ]+ Error: |\n+LINE \d+:.*$`)
 

@@ -37,7 +37,7 @@ func TestASpareDatabaseIsLockedToItsOwnEngine(t *testing.T) {
 }
 
 func TestABadLimitIsRefusedOnOpening(t *testing.T) {
-	if _, err := Open(t.Context(), Options{CacheDir: t.TempDir(), Memory: "much"}); err == nil || !strings.Contains(err.Error(), "start DuckDB") {
+	if _, err := Open(t.Context(), Options{CacheDir: t.TempDir(), Memory: 100}); err == nil || !strings.Contains(err.Error(), "start DuckDB") {
 		t.Error(err)
 	}
 }

@@ -63,7 +63,10 @@ func (q *sourceQuery) fetchRaw(ctx context.Context, maxGroups int) (*gathering, 
 	found := q.newGathering(maxGroups)
 	if q.byRange && !q.merges() {
 		if q.rows.model.Engine.IsEmbedded() {
-			return found, found.tally(ctx)
+			// What Go has no memory for, the engine may do by way of the disk.
+			if err := found.tally(ctx); !errors.Is(err, engine.ErrMemory) {
+				return found, err
+			}
 		}
 		return q.fetchApart(ctx, maxGroups)
 	}

@@ -33,8 +33,8 @@ type Options struct {
 	Clock    func() time.Time
 	Log      *slog.Logger
 	Progress engine.Progress
-	// Memory is the most that the engine holds before it spills to disk, such as 4GB.
-	Memory string
+	// Memory is the most bytes to hold before spilling to disk, and 0 for all that the machine has.
+	Memory int64
 	// NoCache reads every file anew, and so no rollup or copy.
 	NoCache bool
 	// NoRollups has the sources themselves read.

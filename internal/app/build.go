@@ -61,7 +61,7 @@ func (a *App) pipeline(s *store.Store, isFull func(*rollup.Node) bool) *rollup.P
 	p := &rollup.Pipeline{Store: s, Now: a.options.Clock, Parallel: embeddedBuilds, Pauses: buildPauses, Describe: Message}
 	if !a.model.Engine.IsEmbedded() {
 		p.Parallel = warehouseBuilds
-	} else if a.options.Memory != "" { // each has an engine of its own
+	} else if a.options.Memory > 0 { // each has an engine of its own
 		p.Parallel = 1
 	}
 	p.Basis = func(n *rollup.Node) string {

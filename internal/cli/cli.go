@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/internal/render"
@@ -59,11 +60,12 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error {
 			started = true
+			engine.LimitHeap(in.options.Memory)
 			return in.setClock()
 		},
 	}
 	root.PersistentFlags().StringVarP(&in.dir, "directory", "C", ".", "work in this `folder`")
-	root.PersistentFlags().Var(sizeFlag{&in.options.Memory}, "memory", "the most that the engine holds before it spills to disk, such as 4GB")
+	root.PersistentFlags().Var(sizeFlag{&in.options.Memory}, "memory", "the most memory to use, such as 4GB; the default is what the machine or container has")
 	root.AddCommand(in.commands()...)
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -3,10 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -48,15 +48,24 @@ func (f choiceFlag) Set(text string) error {
 }
 
 // sizeFlag is an amount of memory.
-type sizeFlag struct{ value *string }
+type sizeFlag struct{ bytes *int64 }
 
-func (f sizeFlag) Type() string   { return "size" }
-func (f sizeFlag) String() string { return *f.value }
+func (f sizeFlag) Type() string { return "size" }
+
+func (f sizeFlag) String() string {
+	if *f.bytes == 0 {
+		return ""
+	}
+	return humanize.Bytes(uint64(*f.bytes))
+}
 
 func (f sizeFlag) Set(text string) error {
-	if *f.value = text; !regexp.MustCompile(`(?i)^\d+(\.\d+)? ?[MGT]i?B$`).MatchString(text) {
-		return errors.New("write a size such as 500MB or 4GB")
+	const least, most = 100e6, 1 << 50
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes < least || bytes > most {
+		return errors.New("write a size of at least 100MB, such as 4GB")
 	}
+	*f.bytes = int64(bytes)
 	return nil
 }
 

@@ -1,29 +1,41 @@
 package tally
 
 import (
+	"cmp"
 	"context"
-	"runtime"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/packed"
 )
 
-// inParallel calls a function of each core's own for every number below n.
-func inParallel(ctx context.Context, n int, newWorker func() func(int)) error {
+// inParallel calls a function of each thread's own for every number below n.
+func inParallel(ctx context.Context, threads, n int, newWorker func() func(int) error) error {
 	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	workers, ctx := errgroup.WithContext(ctx)
+	for range threads {
 		work := newWorker()
-		workers.Go(func() {
-			for i := next.Add(1); i <= int64(n) && ctx.Err() == nil; i = next.Add(1) {
-				work(int(i - 1))
+		workers.Go(func() (err error) {
+			for i := next.Add(1); i <= int64(n) && err == nil; i = next.Add(1) {
+				err = cmp.Or(ctx.Err(), work(int(i-1)))
 			}
+			return err
 		})
 	}
-	workers.Wait()
-	return ctx.Err()
+	return workers.Wait()
+}
+
+// reserveThreads returns how many threads there is memory for, if each takes so many bytes.
+func (r *run) reserveThreads(bytes int) (threads int, err error) {
+	if err := r.space.MakeRoom(bytes); err != nil {
+		return 0, err
+	}
+	if threads = r.space.ReserveEach(bytes); threads == 0 {
+		return 0, packed.ErrMemory
+	}
+	return threads, nil
 }
 
 // counter counts keys, one partition after another.
@@ -43,12 +55,29 @@ type groupCount struct{ lastKey, keys int64 }
 
 func (r *run) countDistinct(ctx context.Context, total int) error {
 	var counters []*counter
-	err := inParallel(ctx, packed.Partitions, func() func(int) {
+	const bytesPerWord = 40
+	bytes := 0
+	for partition := range packed.Partitions {
+		words := 0
+		for _, store := range r.stores(total) {
+			words += store.Words(partition)
+		}
+		bytes = max(bytes, words*bytesPerWord)
+	}
+	threads, err := r.reserveThreads(bytes)
+	if err != nil {
+		return err
+	}
+	defer r.space.Release(threads * bytes)
+	err = inParallel(ctx, threads, packed.Partitions, func() func(int) error {
 		c := &counter{run: r, counts: make([]groupCount, len(r.groups))}
 		counters = append(counters, c)
-		return func(partition int) {
-			c.load(total, partition)
-			c.count()
+		return func(partition int) error {
+			err := c.load(total, partition)
+			if err == nil {
+				c.count()
+			}
+			return err
 		}
 	})
 	for _, c := range counters {
@@ -58,22 +87,28 @@ func (r *run) countDistinct(ctx context.Context, total int) error {
 			}
 		}
 	}
-	for _, t := range r.threads {
-		t.totals[total].distinct = nil
+	for _, store := range r.stores(total) {
+		store.Close()
 	}
 	return err
 }
 
-// load sorts a partition's cells by their keys.
-func (c *counter) load(total, partition int) {
-	c.keys.Reset()
-	// Copying first lets the reads from memory run ahead.
-	records := c.records[:0]
-	for _, t := range c.threads {
+func (r *run) stores(total int) (stores []*packed.Store) {
+	for _, t := range r.threads {
 		if store := t.totals[total].distinct; store != nil {
-			for block := range store.Blocks(partition) {
-				records = append(records, block...)
-			}
+			stores = append(stores, store)
+		}
+	}
+	return stores
+}
+
+// load sorts a partition's cells by their keys.
+func (c *counter) load(total, partition int) (err error) {
+	c.keys.Reset()
+	records := c.records[:0]
+	for _, store := range c.stores(total) {
+		if records, err = store.AppendTo(records, partition); err != nil {
+			return err
 		}
 	}
 	numbers, cells := packed.Resized(c.numbers, len(records)/2), packed.Resized(c.cells, len(records)/2)
@@ -83,6 +118,7 @@ func (c *counter) load(total, partition int) {
 	}
 	c.records, c.numbers, c.cells = records, numbers, cells
 	c.sorted, c.starts = packed.Group(c.sorted, c.starts, cells, numbers, c.keys.Len())
+	return nil
 }
 
 func (c *counter) count() {

@@ -56,7 +56,8 @@ func (r *run) load(ctx context.Context, e *engine.Engine, lookup Lookup) (*table
 			for _, row := range t.rows {
 				*entries = append(*entries, entry{t.keys[row], uint32(t.tags[row] >> 32), t.cellOf[row] + 1})
 			}
-			return nil
+			const keyBytes = 80 // here, and in a table that is at least a quarter full
+			return r.space.Reserve(len(t.rows) * keyBytes)
 		}
 	})
 	if err != nil {

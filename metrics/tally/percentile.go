@@ -2,6 +2,7 @@ package tally
 
 import (
 	"context"
+	"iter"
 
 	"github.com/noctua-metrics/noctua/stats"
 )
@@ -13,20 +14,43 @@ func (r *run) findPercentiles(ctx context.Context, total int) error {
 			cellsOf[group] = append(cellsOf[group], int32(cell))
 		}
 	}
-	return inParallel(ctx, len(r.groups), func() func(int) {
-		var values []float64
-		return func(group int) {
+	largest := 0
+	for _, cells := range cellsOf {
+		count := 0
+		for values := range r.valuesIn(total, cells) {
+			count += len(values)
+		}
+		largest = max(largest, count)
+	}
+	threads, err := r.reserveThreads(8 * largest)
+	if err != nil {
+		return err
+	}
+	defer r.space.Release(threads * 8 * largest)
+	return inParallel(ctx, threads, len(r.groups), func() func(int) error {
+		values := make([]float64, 0, largest)
+		return func(group int) error {
 			values = values[:0]
-			for _, t := range r.threads {
-				for _, cell := range cellsOf[group] {
-					if byCell := t.totals[total].values; int(cell) < len(byCell) {
-						values = append(values, byCell[cell]...)
-					}
-				}
+			for more := range r.valuesIn(total, cellsOf[group]) {
+				values = append(values, more...)
 			}
 			if len(values) > 0 {
 				r.groups[group].Values[total] = stats.Quantile(values, r.Totals[total].Percentile/100)
 			}
+			return nil
 		}
 	})
+}
+
+// valuesIn yields a total's values in some cells.
+func (r *run) valuesIn(total int, cells []int32) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		for _, t := range r.threads {
+			for _, cell := range cells {
+				if byCell := t.totals[total].values; int(cell) < len(byCell) && !yield(byCell[cell]) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -117,8 +117,14 @@ func (t *thread) take(batch arrow.RecordBatch, own []int) error {
 		t.choose(n, t.column(batch, total.Filter), values)
 		switch g := &t.totals[i]; total.Agg {
 		case configs.Distinct:
-			t.fileKeys(g, values)
+			if err := t.fileKeys(g, values); err != nil {
+				return err
+			}
 		case configs.Percentile:
+			const valueBytes = 10 // with room to grow
+			if err := t.space.Reserve(len(t.rows) * valueBytes); err != nil {
+				return err
+			}
 			g.values = append(g.values, make([][]float64, t.cells-len(g.values))...)
 			numbers := values.(*array.Float64).Float64Values()
 			for _, row := range t.rows {
@@ -202,9 +208,9 @@ func (t *thread) hashKeys(values arrow.Array) {
 	}
 }
 
-func (t *thread) fileKeys(g *gathered, values arrow.Array) {
+func (t *thread) fileKeys(g *gathered, values arrow.Array) error {
 	if t.hashKeys(values); g.distinct == nil {
-		g.distinct = &packed.Store{}
+		g.distinct = t.space.NewStore()
 	}
-	g.distinct.Scatter([][]uint64{t.keys, t.tags}, nil, t.rows)
+	return g.distinct.Scatter([][]uint64{t.keys, t.tags}, packed.Field{}, t.rows)
 }

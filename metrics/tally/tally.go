@@ -51,6 +51,7 @@ var ErrTooManyGroups = errors.New("too many groups")
 
 type run struct {
 	Plan
+	space        *packed.Space
 	dictionaries []*packed.Dictionary
 	// A cell is numbered in steps: the pairs of a slice and the first dimension, then of those and the second.
 	steps   []*pairs
@@ -64,7 +65,8 @@ type run struct {
 
 // Run returns the groups that have rows.
 func Run(ctx context.Context, e *engine.Engine, plan Plan) ([]Group, error) {
-	r := &run{Plan: plan}
+	r := &run{Plan: plan, space: e.NewSpace()}
+	defer r.space.Close()
 	for range plan.Dimensions {
 		r.dictionaries, r.steps = append(r.dictionaries, packed.NewDictionary()), append(r.steps, newPairs())
 	}

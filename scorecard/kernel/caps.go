@@ -19,7 +19,7 @@ type tail struct {
 func newTails(x *experiment) map[int][]tail {
 	exposures := 0
 	for partition := range packed.Partitions {
-		exposures += x.log.count(partition)
+		exposures += x.log.words(partition) / x.log.width
 	}
 	tails := map[int][]tail{}
 	for i, c := range x.Columns {

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"sync/atomic"
@@ -21,10 +22,11 @@ type companyTotal struct {
 }
 
 type companyKey struct {
-	feed        *feed
-	op          plan.Op
-	flag, value int
-	span        span
+	feed  *feed
+	op    plan.Op
+	flag  int
+	value *value
+	span  span
 }
 
 func (c *column) companyTotal(s span) *companyTotal {
@@ -49,6 +51,7 @@ func (t *companyTotal) result() float64 {
 
 func (w *writer) addToCompany(batch arrow.RecordBatch) {
 	var inSpan []uint64
+	w.needed = w.needed[:0]
 	for i, total := range w.company {
 		if i == 0 || total.span != w.company[i-1].span {
 			inSpan = w.rowsIn(batch.Column(w.at.time).(*array.Int64), total.span)
@@ -58,16 +61,18 @@ func (w *writer) addToCompany(batch arrow.RecordBatch) {
 		}
 		w.chosen = append(w.chosen[:0], inSpan...)
 		if at := w.at.flags[total.flag]; at >= 0 {
-			passes, valid := flagBits(batch.Column(at))
-			intersect(w.chosen, passes)
-			intersect(w.chosen, valid)
+			intersect(w.chosen, flagBits(batch.Column(at)))
 		}
 		w.companySums[i] += w.totalChosen(batch, total)
 	}
 }
 
 func intersect(chosen []uint64, bitmap []byte) {
-	for i, bytes := 0, arrow.GetBytes(chosen); i < len(bytes) && i < len(bitmap); i++ {
+	whole := min(len(chosen), len(bitmap)/8)
+	for i := range whole {
+		chosen[i] &= binary.NativeEndian.Uint64(bitmap[8*i:])
+	}
+	for i, bytes := 8*whole, arrow.GetBytes(chosen); i < len(bytes) && i < len(bitmap); i++ {
 		bytes[i] &= bitmap[i]
 	}
 }
@@ -97,7 +102,7 @@ func (w *writer) rowsIn(times *array.Int64, s span) []uint64 {
 func (w *writer) totalChosen(batch arrow.RecordBatch, total *companyTotal) (sum float64) {
 	var values []float64
 	if total.op == plan.Sum {
-		column := batch.Column(w.at.values[total.value]).(*array.Float64)
+		column := batch.Column(w.at.values[total.value.word-w.fixedWords()]).(*array.Float64)
 		if values = column.Float64Values(); column.NullN() > 0 {
 			intersect(w.chosen, column.NullBitmapBytes())
 		}
@@ -109,9 +114,10 @@ func (w *writer) totalChosen(batch arrow.RecordBatch, total *companyTotal) (sum 
 				sum += values[64*word+bits.TrailingZeros64(chosen)]
 			}
 		case plan.Any:
-			for ; chosen != 0; chosen &= chosen - 1 {
-				w.marks[64*word+bits.TrailingZeros64(chosen)] = earliestMark
+			if word == len(w.needed) {
+				w.needed = append(w.needed, 0)
 			}
+			w.needed[word] |= chosen
 		default:
 			sum += float64(bits.OnesCount64(chosen))
 		}
@@ -125,8 +131,8 @@ func (w *worker) countCompanySubjects(f *feed, records []uint64) {
 			continue
 		}
 		w.anyone.Reset()
-		for record, fails := 0, f.flags[total.flag].field; record < len(records); record += f.width {
-			if fails.of(records, record) == 0 && total.span.holds(int64(f.time.of(records, record))) {
+		for record, fails := 0, f.flags[total.flag].Field; record < len(records); record = f.next(records, record) {
+			if fails.Of(records, record) == 0 && total.span.holds(int64(f.time.Of(records, record))) {
 				w.anyone.Add(w.keyOf(records, record))
 			}
 		}

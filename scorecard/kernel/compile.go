@@ -7,12 +7,14 @@ import (
 	"slices"
 
 	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/internal/packed"
 	"github.com/noctua-metrics/noctua/scorecard/plan"
 	"github.com/noctua-metrics/noctua/stats"
 )
 
 // run is a plan, laid out for the kernel.
 type run struct {
+	space       *packed.Space
 	axis        *axis
 	populations []*population
 	experiments []*experiment
@@ -25,6 +27,7 @@ type population struct {
 	textIDs     bool
 	feeds       []*feed
 	experiments []*experiment
+	space       *packed.Space
 	sieve       *sieve
 }
 
@@ -42,7 +45,7 @@ type experiment struct {
 
 	log        *feed
 	key        int
-	filter     field
+	filter     packed.Field
 	variant    *label
 	activation *input
 
@@ -80,7 +83,7 @@ type input struct {
 type column struct {
 	*input
 	op       plan.Op
-	value    int // among the feed's
+	value    *value // nil where the rows are only counted
 	averages bool
 	caps     []float64 // by day of the results, if it has a cap
 	partners []partner
@@ -101,13 +104,13 @@ type cut struct {
 	segmentOf [][]int32 // by label, then code
 }
 
-func compile(p *plan.Plan) *run {
-	r := &run{axis: newAxis(p)}
+func compile(p *plan.Plan, space *packed.Space) *run {
+	r := &run{axis: newAxis(p), space: space}
 	bySubject := map[string]*population{}
 	compiled := map[*plan.Experiment]*experiment{}
 	for _, e := range p.Experiments {
 		if bySubject[e.Subject] == nil {
-			bySubject[e.Subject] = &population{subject: e.Subject, axis: r.axis, textIDs: p.HasTextIDs(e.Subject)}
+			bySubject[e.Subject] = &population{subject: e.Subject, axis: r.axis, space: space, textIDs: p.HasTextIDs(e.Subject)}
 			r.populations = append(r.populations, bySubject[e.Subject])
 		}
 		population := bySubject[e.Subject]
@@ -119,6 +122,9 @@ func compile(p *plan.Plan) *run {
 		for i, c := range x.Cuts {
 			x.cuts[i].other = compiled[c.Other]
 		}
+	}
+	for _, f := range r.feeds() {
+		f.layOut()
 	}
 	return r
 }
@@ -142,7 +148,7 @@ func (p *population) compile(planned *plan.Plan, e *plan.Experiment) *experiment
 		x.key = x.log.addKey(e.Log.Experiment, e.Log.Key, bits.Len(uint(len(planned.Experiments))))
 	}
 	filter := x.log.addFlag(e.Log.Filter)
-	x.filter = x.log.flags[filter].field
+	x.filter = x.log.flags[filter].Field
 	x.variant = x.log.addLabel(e.Log.Variant, "the variant", variantBits)
 
 	for _, planned := range e.EventFeeds() {

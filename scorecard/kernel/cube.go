@@ -9,17 +9,22 @@ type cube struct {
 	counts  []int64
 	columns [][]shiftedSums // by column, then cell
 	crosses [][]float64     // by pair of different columns, then cell
+	// A pair adds up its two columns in the same loop, if no earlier pair has either.
+	addsColumns, isPaired []bool
 }
 
 type shiftedSums struct{ shift, sum, squares float64 }
 
 func newCube(shape *stats.Shape, cells int) *cube {
-	c := &cube{shape: shape, counts: make([]int64, cells)}
+	c := &cube{shape: shape, counts: make([]int64, cells), isPaired: make([]bool, shape.Columns)}
 	for range shape.Columns {
 		c.columns = append(c.columns, make([]shiftedSums, cells))
 	}
-	for range shape.Pairs[shape.Columns:] {
-		c.crosses = append(c.crosses, make([]float64, cells))
+	for _, pair := range shape.Pairs[shape.Columns:] {
+		adds := pair[0] != pair[1] && !c.isPaired[pair[0]] && !c.isPaired[pair[1]]
+		if c.crosses, c.addsColumns = append(c.crosses, make([]float64, cells)), append(c.addsColumns, adds); adds {
+			c.isPaired[pair[0]], c.isPaired[pair[1]] = true, true
+		}
 	}
 	return c
 }
@@ -34,22 +39,36 @@ func (c *cube) add(cells []int32, totals []total) {
 		}
 	}
 	for i, sums := range c.columns {
+		if c.isPaired[i] {
+			continue
+		}
 		values := totals[i].values[:len(cells)]
 		for row, cell := range cells {
-			s := &sums[cell]
-			d := values[row] - s.shift
-			s.sum += d
-			s.squares += d * d
+			sums[cell].add(values[row])
 		}
 	}
 	for i, products := range c.crosses {
 		pair := c.shape.Pairs[c.shape.Columns+i]
 		a, b := totals[pair[0]].values[:len(cells)], totals[pair[1]].values[:len(cells)]
-		aSums, bSums := c.columns[pair[0]], c.columns[pair[1]]
+		aSums, bSums := c.columns[pair[0]][:len(products)], c.columns[pair[1]][:len(products)]
+		if c.addsColumns[i] {
+			for row, cell := range cells {
+				products[cell] += aSums[cell].add(a[row]) * bSums[cell].add(b[row])
+			}
+			continue
+		}
 		for row, cell := range cells {
 			products[cell] += (a[row] - aSums[cell].shift) * (b[row] - bSums[cell].shift)
 		}
 	}
+}
+
+// add takes in a value, and returns it shifted.
+func (s *shiftedSums) add(value float64) float64 {
+	d := value - s.shift
+	s.sum += d
+	s.squares += d * d
+	return d
 }
 
 // each calls visit with the moments of every cell that has rows. They are valid until it returns.

@@ -126,7 +126,7 @@ func (w *worker) count(x *experiment, c *counts) {
 }
 
 func (x *experiment) arm(records []uint64, e event) int32 {
-	return x.armOf[x.variant.of(records, int(e.record))]
+	return x.armOf[x.variant.Of(records, int(e.record))]
 }
 
 // findFirstExposures makes a member of each subject, and sets its later exposures aside.
@@ -141,7 +141,7 @@ func (r *roster) findFirstExposures(x *experiment, c *counts, log *loaded, subje
 		if !timed {
 			e.time = x.span.from
 		}
-		arm, counts := x.arm(log.records, e), x.span.holds(e.time) && x.filter.of(log.records, int(e.record)) == 0
+		arm, counts := x.arm(log.records, e), x.span.holds(e.time) && x.filter.Of(log.records, int(e.record)) == 0
 		if arm == blankArm {
 			c.blank += int64(packed.Count(counts))
 			continue
@@ -217,7 +217,7 @@ func (r *roster) profileSegments(codes []uint32, l *label, from *loaded) {
 	for i := range codes {
 		codes[i] = 0
 		if record := from.profile[r.members[i].subject]; record > 0 {
-			codes[i] = uint32(l.of(from.records, int(record-1)))
+			codes[i] = uint32(l.Of(from.records, int(record-1)))
 		}
 	}
 }
@@ -225,11 +225,11 @@ func (r *roster) profileSegments(codes []uint32, l *label, from *loaded) {
 func (r *roster) exposureSegments(codes []uint32, c cut, from *loaded) {
 	l := c.labels[0]
 	for i := range codes {
-		codes[i] = uint32(l.of(from.records, int(r.members[i].record)))
+		codes[i] = uint32(l.Of(from.records, int(r.members[i].record)))
 	}
 	for _, e := range r.repeats {
 		if i := r.numbers[e.subject] - 1; i >= 0 && e.time == r.members[i].time {
-			if code := uint32(l.of(from.records, int(e.record))); codes[i] == 0 || code != 0 && c.segments[code] < c.segments[codes[i]] {
+			if code := uint32(l.Of(from.records, int(e.record))); codes[i] == 0 || code != 0 && c.segments[code] < c.segments[codes[i]] {
 				codes[i] = code
 			}
 		}

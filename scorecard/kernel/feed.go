@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -28,14 +29,14 @@ type feed struct {
 	width int   // words in a record
 	used  []int // bits taken in each word before the values
 
-	time       field
+	time       packed.Field
 	flags      []flag
-	flagGroups []field
+	flagGroups []packed.Field
 	filters    uint // flags that have a bit
 	labels     []*label
-	// A value takes a whole word: a float's bits, or whatever tells distinct values apart.
-	valueSQL []string
-	values   []packed.Value
+	values     []*value // in the order of their words, once the feed is laid out
+	// omitted is how many of its last values a record lacks, because no filter that reads them passes.
+	omitted  packed.Field
 	key      *label // which experiment an exposure is of
 	keys     []string
 	spans    []span // of the experiments that the events serve
@@ -45,20 +46,9 @@ type feed struct {
 	writers []*writer
 }
 
-// field is some bits of a record. The zero field always reads 0.
-type field struct {
-	word  int
-	shift uint
-	mask  uint64
-}
-
-func (f field) of(records []uint64, record int) uint64 {
-	return records[record+f.word] >> (f.shift & 63) & f.mask
-}
-
 // flag is a filter. Its bit is set in the records that fail it, so a flag with no SQL needs no bit.
 type flag struct {
-	field
+	packed.Field
 	sql string
 }
 
@@ -66,7 +56,7 @@ const flagGroupBits = 8
 
 // label is text, held as a code of its dictionary.
 type label struct {
-	field
+	packed.Field
 	feed       *feed
 	sql, name  string
 	dictionary *packed.Dictionary
@@ -98,14 +88,14 @@ func (p *population) keyWords() int {
 
 func (f *feed) timed() bool { return f.Source.Time != "" && f.role != profiles }
 
-func (f *feed) addField(width int) field {
+func (f *feed) addField(width int) packed.Field {
 	word := slices.IndexFunc(f.used, func(used int) bool { return used+width <= 64 })
 	if word < 0 {
 		word, f.used = len(f.used), append(f.used, 0)
 		f.width++
 	}
 	f.used[word] += width
-	return field{word, uint(f.used[word] - width), 1<<width - 1}
+	return packed.Field{Word: word, Shift: uint(f.used[word] - width), Mask: 1<<width - 1}
 }
 
 func (f *feed) addFlag(sql string) int {
@@ -118,7 +108,7 @@ func (f *feed) addFlag(sql string) int {
 			f.flagGroups = append(f.flagGroups, f.addField(flagGroupBits))
 		}
 		group := f.flagGroups[len(f.flagGroups)-1]
-		added.field = field{group.word, group.shift + f.filters%flagGroupBits, 1}
+		added.Field = packed.Field{Word: group.Word, Shift: group.Shift + f.filters%flagGroupBits, Mask: 1}
 		f.filters++
 	}
 	f.flags = append(f.flags, added)
@@ -127,11 +117,11 @@ func (f *feed) addFlag(sql string) int {
 
 func (f *feed) addLabel(sql, name string, width int) *label {
 	for _, l := range f.labels {
-		if l.sql == sql && l != f.key && bits.Len64(l.mask) == width {
+		if l.sql == sql && l != f.key && bits.Len64(l.Mask) == width {
 			return l
 		}
 	}
-	l := &label{field: f.addField(width), feed: f, sql: sql, name: name, dictionary: packed.NewDictionary()}
+	l := &label{Field: f.addField(width), feed: f, sql: sql, name: name, dictionary: packed.NewDictionary()}
 	f.labels = append(f.labels, l)
 	return l
 }
@@ -139,7 +129,7 @@ func (f *feed) addLabel(sql, name string, width int) *label {
 // addKey returns the code of an experiment's rows in a log. Rows of other experiments have code 0.
 func (f *feed) addKey(sql, key string, width int) int {
 	if f.key == nil {
-		f.key = &label{field: f.addField(width), feed: f, sql: sql, dictionary: packed.NewDictionary()}
+		f.key = &label{Field: f.addField(width), feed: f, sql: sql, dictionary: packed.NewDictionary()}
 		f.key.dictionary.Fixed = func(text string) uint32 { return uint32(slices.Index(f.keys, plan.FoldName(text)) + 1) }
 		f.labels = append(f.labels, f.key)
 	}
@@ -149,44 +139,67 @@ func (f *feed) addKey(sql, key string, width int) int {
 	return int(f.key.dictionary.Fixed(key))
 }
 
-// addValue returns the index of a value that is read where a flag passes.
-func (f *feed) addValue(sql string, filter flag) int {
-	i := slices.Index(f.valueSQL, sql)
+// value takes a whole word: a float's bits, or whatever tells distinct values apart.
+type value struct {
+	sql     string
+	readers []flag
+	word    int
+}
+
+// addValue returns a value that is read where a flag passes.
+func (f *feed) addValue(sql string, filter flag) *value {
+	i := slices.IndexFunc(f.values, func(v *value) bool { return v.sql == sql })
 	if i < 0 {
-		i, f.valueSQL, f.values = len(f.values), append(f.valueSQL, sql), append(f.values, packed.Value{FlagsWord: filter.word})
+		i, f.values = len(f.values), append(f.values, &value{sql: sql})
 		f.width++
 	}
-	v := &f.values[i]
-	v.FlagBits |= filter.mask << filter.shift
-	if filter.sql == "" || filter.word != v.FlagsWord {
-		v.Always = 1
+	v := f.values[i]
+	if !slices.Contains(v.readers, filter) {
+		v.readers = append(v.readers, filter)
 	}
-	return i
+	return v
+}
+
+func (v *value) isAlwaysRead() bool { return slices.Contains(v.readers, flag{}) }
+
+// layOut puts last the values that are likely to be left out, once the feed has all of its fields.
+func (f *feed) layOut() {
+	slices.SortStableFunc(f.values, func(a, b *value) int {
+		return cmp.Or(packed.Count(b.isAlwaysRead())-packed.Count(a.isAlwaysRead()), len(b.readers)-len(a.readers))
+	})
+	if n := len(f.values); n > 0 && !f.values[n-1].isAlwaysRead() {
+		f.omitted = f.addField(bits.Len(uint(n)))
+	}
+	for i, v := range f.values {
+		v.word = f.fixedWords() + i
+	}
 }
 
 func (f *feed) fixedWords() int { return len(f.used) }
 
-// count returns how many records a partition holds, or for events at least how many.
-func (f *feed) count(partition int) int {
-	words := 0
-	for _, w := range f.writers {
-		for block := range w.store.Blocks(partition) {
-			words += len(block)
-		}
-	}
-	return words / f.width
+// next returns the offset of the record after one.
+func (f *feed) next(records []uint64, record int) int {
+	return record + f.width - int(f.omitted.Of(records, record))
 }
 
-// load appends a unit's records to the buffer, each at its full width.
-func (f *feed) load(u unit, buffer []uint64) []uint64 {
+// words returns the size of a partition's records.
+func (f *feed) words(partition int) (words int) {
+	for _, w := range f.writers {
+		words += w.store.Words(partition)
+	}
+	return words
+}
+
+// load appends a unit's records to the buffer.
+func (f *feed) load(u unit, buffer []uint64) (_ []uint64, err error) {
 	for partition := u.from; partition < u.to; partition++ {
 		for _, w := range f.writers {
-			for block := range w.store.Blocks(partition) {
-				buffer = packed.Widen(buffer, block, f.fixedWords(), f.values)
+			if buffer, err = w.store.AppendTo(buffer, partition); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return buffer
+	return buffer, nil
 }
 
 // latest returns the time of the last event in one of the feed's spans, or -1.

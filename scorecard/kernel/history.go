@@ -25,7 +25,7 @@ type history struct {
 // rawSums is Σy·y′ of a pair and, where the pair is a column with itself, Σy.
 type rawSums struct{ sum, products float64 }
 
-// dailySums is one day of a history.
+// dailySums is a history from some day on.
 type dailySums []rawSums
 
 func newHistory(x *experiment) *history {
@@ -41,22 +41,31 @@ func (h *history) day(day int) dailySums {
 }
 
 // follow takes in the changes of one column, during which its partners stood still. The sums wait on
-// each other in memory, so the first partner's cost next to nothing beside the column's own.
+// each other in memory, so the first partner's cost next to nothing beside the column's own, and two
+// hits that are far apart cost little more than one.
 func (d dailySums) follow(x *experiment, column int, hits []hit, changes []change, totals []total) {
 	groups, changes := x.groups(), changes[:len(hits)]
-	own, partners := d[column*groups:][:groups], x.columns[column].partners
+	own, partners := d[column*groups:], x.columns[column].partners
 	shared, other := x.scrap(d), totals[column].values
 	if len(partners) > 0 {
-		shared, other, partners = d[partners[0].pair*groups:][:groups], totals[partners[0].column].values, partners[1:]
+		shared, other, partners = d[partners[0].pair*groups:], totals[partners[0].column].values, partners[1:]
 	}
-	for i, h := range hits {
-		s, step := &own[h.group], changes[i].after-changes[i].before
+	take := func(h *hit, c *change) {
+		s, step := &own[h.group], c.after-c.before
 		s.sum += step
-		s.products += step * (changes[i].after + changes[i].before)
+		s.products += step * (c.after + c.before)
 		shared[h.group].products += step * other[h.row]
 	}
+	half := len(hits) / 2
+	for i := range half {
+		take(&hits[i], &changes[i])
+		take(&hits[half+i], &changes[half+i])
+	}
+	if last := len(hits) - 1; last%2 == 0 {
+		take(&hits[last], &changes[last])
+	}
 	for _, p := range partners {
-		shared, other := d[p.pair*groups:][:groups], totals[p.column].values
+		shared, other := d[p.pair*groups:], totals[p.column].values
 		for i, h := range hits {
 			shared[h.group].products += (changes[i].after - changes[i].before) * other[h.row]
 		}
@@ -64,9 +73,7 @@ func (d dailySums) follow(x *experiment, column int, hits []hit, changes []chang
 }
 
 // scrap returns the place in a day for sums that nobody reads.
-func (x *experiment) scrap(d dailySums) []rawSums {
-	return d[len(x.Shape.Pairs)*x.groups():][:x.groups()]
-}
+func (x *experiment) scrap(d dailySums) []rawSums { return d[len(x.Shape.Pairs)*x.groups():] }
 
 // enter adds the members on their first days, when only their settled columns are not 0.
 func (h *history) enter(members []member, totals []total) {
@@ -99,11 +106,17 @@ func (h *history) move(members []member, firstRow int, sign float64, totals []to
 			continue
 		}
 		sums, a, b := h.sums[p*groups:], totals[pair[0]].values[firstRow:][:len(members)], totals[pair[1]].values[firstRow:][:len(members)]
-		for i, cell := range h.cells[:len(a)] {
-			s := &sums[cell]
-			s.sum += sign * a[i]
-			s.products += sign * a[i] * b[i]
-		}
+		addProducts(sums, h.cells, a, b, sign)
+	}
+}
+
+//go:noinline
+func addProducts(sums []rawSums, cells []int, a, b []float64, sign float64) {
+	a, b = a[:len(cells)], b[:len(cells)]
+	for i, cell := range cells {
+		s, signed := &sums[cell], sign*a[i]
+		s.sum += signed
+		s.products += signed * b[i]
 	}
 }
 

@@ -8,6 +8,8 @@ package kernel
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -21,7 +23,9 @@ import (
 
 // Run returns a result for each of the plan's experiments, in order.
 func Run(ctx context.Context, e *engine.Engine, p *plan.Plan) ([]*plan.Result, error) {
-	r := compile(p)
+	space := e.NewSpace()
+	defer space.Close()
+	r := compile(p, space)
 	if err := r.scan(ctx, e); err != nil {
 		return nil, err
 	}
@@ -64,25 +68,49 @@ func (x *experiment) needs(p pass) bool {
 	}
 }
 
-// unitRecords is how many records are worth a reduction of their own. Smaller partitions go together.
-const unitRecords = 16 << 10
+// unitWords is how many words of records are worth a reduction of their own. Smaller partitions go together.
+const unitWords = 40 << 10
+
+// bytesPerWord is about what a worker's buffers take for each word of its largest unit.
+const bytesPerWord = 40
 
 // unit is a run of partitions.
 type unit struct{ from, to int }
 
-func (p *population) units() []unit {
-	var units []unit
-	from, records := 0, 0
+// units returns the units, and their sizes in words, the largest first.
+func (p *population) units() (units []unit, sizes []int) {
+	from, words := 0, 0
 	for partition := range packed.Partitions {
 		for _, f := range p.feeds {
-			records += f.count(partition)
+			words += f.words(partition)
 		}
-		if records >= unitRecords || partition == packed.Partitions-1 {
-			units = append(units, unit{from, partition + 1})
-			from, records = partition+1, 0
+		if words >= unitWords || partition == packed.Partitions-1 {
+			units, sizes = append(units, unit{from, partition + 1}), append(sizes, words)
+			from, words = partition+1, 0
 		}
 	}
-	return units
+	slices.SortFunc(sizes, func(a, b int) int { return b - a })
+	return units, sizes
+}
+
+// reserveWorkers returns how many workers there is memory for, and how much that is.
+func (p *population) reserveWorkers(sizes []int) (workers, bytes int, err error) {
+	if sizes[0] > math.MaxInt32/2 {
+		return 0, 0, fmt.Errorf("one %s has more than %d million rows, the most that a scorecard can take; check that its id is not a placeholder", p.subject, math.MaxInt32/8/1_000_000)
+	}
+	for _, words := range sizes[:min(runtime.GOMAXPROCS(0), len(sizes))] {
+		if workers == 0 || bytes+words*bytesPerWord <= p.space.Half() {
+			workers, bytes = workers+1, bytes+words*bytesPerWord
+		}
+	}
+	room := bytes
+	if slices.ContainsFunc(p.experiments, func(x *experiment) bool { return len(x.ranked) > 0 }) {
+		room = max(room, p.space.Half()*3/2) // for the events of percentiles
+	}
+	if err := p.space.MakeRoom(room); err != nil {
+		return 0, 0, err
+	}
+	return workers, bytes, p.space.Reserve(bytes)
 }
 
 // reduce works out the experiments' results on all cores.
@@ -91,8 +119,13 @@ func (p *population) reduce(ctx context.Context, e *engine.Engine, pass pass) er
 	if len(experiments) == 0 {
 		return nil
 	}
-	units := p.units()
-	workers := make([]*worker, min(runtime.GOMAXPROCS(0), len(units)))
+	units, sizes := p.units()
+	count, reserved, err := p.reserveWorkers(sizes)
+	if err != nil {
+		return err
+	}
+	defer p.space.Release(reserved)
+	workers := make([]*worker, count)
 	var next atomic.Int64
 	group, running := errgroup.WithContext(ctx)
 	for i := range workers {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -29,7 +28,10 @@ type gathered struct {
 	subjects     int32
 }
 
-func (w *worker) gatherRanked(x *experiment, t *tally) {
+// These are about what an event takes while it is gathered and merged, and then for each thread that ranks.
+const gatheredBytes, rankedBytes = 56, 80
+
+func (w *worker) gatherRanked(x *experiment, t *tally) error {
 	r := &w.roster
 	for i := range x.ranked {
 		c, g := &x.ranked[i], &t.gathered[i]
@@ -37,10 +39,13 @@ func (w *worker) gatherRanked(x *experiment, t *tally) {
 		if len(hits) == 0 {
 			continue
 		}
+		if err := w.space.Reserve(len(hits) * (gatheredBytes + 8*len(x.Cuts))); err != nil {
+			return err
+		}
 		values, records := w.values(c), w.loaded[c.feed.index].records
 		for _, h := range hits {
 			m := &r.members[h.row]
-			first := max(x.axis.day(int64(c.feed.time.of(records, int(h.record)))), int(m.firstDay))
+			first := max(x.axis.day(int64(c.feed.time.Of(records, int(h.record)))), int(m.firstDay))
 			g.observations = append(g.observations, observation{
 				math.Float64frombits(values[h.record]), g.subjects + h.row, h.group, int32(len(g.observations)), uint16(first - x.firstDay), uint16(int(m.endDay) - x.firstDay),
 			})
@@ -57,6 +62,7 @@ func (w *worker) gatherRanked(x *experiment, t *tally) {
 			}
 		}
 	}
+	return nil
 }
 
 func (g *gathered) merge(other gathered) {
@@ -82,7 +88,13 @@ func (x *experiment) rank(ctx context.Context, percentile int, tallies []*tally)
 	slices.SortFunc(all.observations, func(a, b observation) int { return cmp.Compare(a.value, b.value) })
 
 	cells, lastDay := &x.result.Percentiles[percentile], x.endDay-x.firstDay-1
-	rankers := make(chan *ranker, runtime.GOMAXPROCS(0))
+	space, each := x.log.population.space, len(all.observations)*rankedBytes
+	threads := space.ReserveEach(each)
+	if threads == 0 {
+		return packed.ErrMemory
+	}
+	defer space.Release(threads*each + len(all.observations)*(gatheredBytes+8*len(x.Cuts)))
+	rankers := make(chan *ranker, threads)
 	for range cap(rankers) {
 		rankers <- &ranker{experiment: x, share: x.Percentiles[percentile].Share, gathered: &all}
 	}

@@ -19,6 +19,9 @@ func (r *run) scan(ctx context.Context, e *engine.Engine) error {
 			if f.role == role && !read[f.Source] {
 				read[f.Source] = true
 				feeds := slices.DeleteFunc(r.feeds(), func(other *feed) bool { return other.Source != f.Source })
+				if err := r.space.MakeRoom(r.space.Half() / 8); err != nil {
+					return err
+				}
 				if err := scanSource(ctx, e, f.Source, feeds); err != nil {
 					return err
 				}
@@ -30,7 +33,9 @@ func (r *run) scan(ctx context.Context, e *engine.Engine) error {
 		return err
 	}
 	for _, p := range r.populations {
-		p.fillSieve()
+		if err := p.fillSieve(); err != nil {
+			return err
+		}
 	}
 	if err := readAll(events); err != nil {
 		return err

@@ -4,100 +4,136 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/noctua-metrics/noctua/internal/packed"
 )
 
-// sieve stops events that no experiment can count before they take memory, which costs more than
-// anything else that the kernel does. Like a Bloom filter, it maps keys to shared slots; each holds
-// roughly when the earliest of its subjects was first exposed.
+// sieve stops events that no experiment can count before they take memory, which costs more than anything else
+// that the kernel does. It is a Bloom filter for each of a few stages of time, of the subjects exposed by its end.
+// A batch needs only one, and that is small enough to stay in cache.
 type sieve struct {
-	slots     []uint8 // 0 where nobody was, and higher for earlier
-	slotShift uint
+	stages    []bloom
 	timeShift uint
 }
 
+// bloom has a byte for each subject, and gives each three bits of one word.
+type bloom []uint64
+
+func (b bloom) word(key uint64) *uint64 {
+	at, _ := bits.Mul64(key, uint64(len(b)))
+	return &b[at]
+}
+
+func bloomBits(key uint64) uint64 { return 1<<(key&63) | 1<<(key>>6&63) | 1<<(key>>12&63) }
+
 const (
-	maxSieveBits = 23
-	// minSiftedByTime is how many exposures it takes before a subject's own events from before its
-	// exposure are dropped. The join check would otherwise miss the few that a small experiment has.
+	stageBits = 3
+	// minSiftedByTime is how many subjects it takes before their own events from before their
+	// exposures are dropped. The join check would otherwise miss the few that a small experiment has.
 	minSiftedByTime = 1 << 14
-	latestMark      = 1
-	earliestMark    = 255
 )
 
-// mark turns a time into a slot's value.
-func (s *sieve) mark(time uint64) uint8 {
-	return earliestMark - uint8(min(time>>(s.timeShift&63), earliestMark-latestMark))
+func (s *sieve) stage(time uint64) int {
+	return int(min(time>>(s.timeShift&63), uint64(len(s.stages)-1)))
 }
 
-func (s *sieve) slot(key uint64) *uint8 { return &s.slots[key>>(s.slotShift&63)] }
-
-func (p *population) fillSieve() {
+func (p *population) fillSieve() error {
 	logs := slices.DeleteFunc(slices.Clone(p.feeds), func(f *feed) bool { return f.role != exposures })
-	rows := 0
-	for _, f := range logs {
-		for partition := range packed.Partitions {
-			rows += f.count(partition)
-		}
+	subjects, err := p.estimateSubjects(logs)
+	if err != nil {
+		return err
 	}
-	size := min(max(bits.Len(uint(3*rows)), packed.PartitionBits), maxSieveBits)
-	p.sieve = &sieve{slots: make([]uint8, 1<<size), slotShift: uint(64 - size), timeShift: uint(bits.Len64(uint64(p.axis.end())) - 8)}
-	if rows < minSiftedByTime {
-		p.sieve.timeShift = 63
+	s := &sieve{timeShift: uint(bits.Len64(uint64(p.axis.end())) - stageBits)}
+	if subjects < minSiftedByTime {
+		s.timeShift = 63
 	}
-	packed.PreferHugePages(p.sieve.slots)
+	// Partitions have words of their own, so threads share none.
+	wordsEach, stages := subjects/8/packed.Partitions+1, int(p.axis.end()>>s.timeShift)+1
+	if p.space.Reserve(8*wordsEach*packed.Partitions*stages) != nil {
+		return nil // it only spares work
+	}
+	all := make([]uint64, wordsEach*packed.Partitions*stages)
+	packed.PreferHugePages(all)
+	p.sieve, s.stages = s, slices.Collect(slices.Chunk(bloom(all), len(all)/stages))
 
-	// Partitions have slots of their own, so threads share none.
-	var threads sync.WaitGroup
+	var threads errgroup.Group
 	for thread, of := 0, runtime.GOMAXPROCS(0); thread < of; thread++ {
-		threads.Go(func() {
+		threads.Go(func() (err error) {
+			var records []uint64
 			for partition := thread * packed.Partitions / of; partition < (thread+1)*packed.Partitions/of; partition++ {
 				for _, f := range logs {
-					p.sieve.add(f, partition)
+					if records, err = f.load(unit{partition, partition + 1}, records[:0]); err != nil {
+						return err
+					}
+					s.add(f, records)
 				}
+				s.carry(partition*wordsEach, wordsEach)
 			}
+			return nil
 		})
 	}
-	threads.Wait()
+	return threads.Wait()
 }
 
-func (s *sieve) add(log *feed, partition int) {
-	for _, w := range log.writers {
-		for block := range w.store.Blocks(partition) {
-			for record := 0; record < len(block); record += log.width {
-				slot := s.slot(block[record])
-				*slot = max(*slot, s.mark(log.time.of(block, record)))
-			}
+// estimateSubjects counts those of a few partitions, which are a random share.
+func (p *population) estimateSubjects(logs []*feed) (int, error) {
+	const counted = 8
+	var subjects packed.Index
+	subjects.Reset()
+	for _, f := range logs {
+		records, err := f.load(unit{0, counted}, nil)
+		if err != nil {
+			return 0, err
+		}
+		for record := 0; record < len(records); record += f.width {
+			subjects.Add(packed.Key{First: records[record]})
 		}
 	}
+	return subjects.Len() * packed.Partitions / counted, nil
 }
 
-// lookUp finds the marks of a batch's keys. The look-ups miss the cache, and overlap only in a loop
-// whose stores do not depend on them.
-func (w *writer) lookUp() {
-	keys := w.words[0]
-	w.marks = packed.Resized(w.marks, len(keys))
-	if w.sieve == nil {
-		return
+func (s *sieve) add(log *feed, records []uint64) {
+	for record := 0; record < len(records); record += log.width {
+		*s.stages[s.stage(log.time.Of(records, record))].word(records[record]) |= bloomBits(records[record])
 	}
-	s, marks := *w.sieve, w.marks
-	for row, key := range keys {
-		marks[row] = *s.slot(key)
+}
+
+// carry puts the subjects of some words into all the later stages too.
+func (s *sieve) carry(first, words int) {
+	for stage := 1; stage < len(s.stages); stage++ {
+		earlier, later := s.stages[stage-1][first:][:words], s.stages[stage][first:][:words]
+		for i, word := range earlier {
+			later[i] |= word
+		}
 	}
 }
 
 // sift drops a batch's events that cannot count, for as long as that drops enough to pay.
 func (w *writer) sift() {
-	if w.sieve == nil {
+	if w.sieve == nil || len(w.rows) == 0 {
 		return
 	}
-	s, marks, lookBack := *w.sieve, w.marks, uint64(w.lookBack)
-	time, times := w.time, w.words[w.time.word][:len(marks)]
+	latest := min(max(w.times.to, w.population.axis.origin)-w.population.axis.origin, w.population.axis.end())
+	keys, filter := w.words[0], w.sieve.stages[w.sieve.stage(uint64(latest+w.lookBack))]
+	// The look-ups overlap only in a loop whose stores do not depend on them.
+	passes := packed.Resized(w.passes, len(keys))
+	w.passes = passes
+	for row, key := range keys {
+		passes[row] = bloomBits(key)&^*filter.word(key) == 0
+	}
+	for word, needed := range w.needed {
+		for ; needed != 0; needed &= needed - 1 {
+			passes[64*word+bits.TrailingZeros64(needed)] = true
+		}
+	}
 	w.sifted += len(w.rows)
-	w.keep(func(row uint16) bool { return marks[row] >= s.mark(times[row]>>(time.shift&63)&time.mask+lookBack) })
-	if w.passed += len(w.rows); w.sifted > 1<<20 && w.passed > w.sifted*19/20 {
-		w.sieve = nil
+	w.keep(func(row uint16) bool { return passes[row] })
+	if w.passed += len(w.rows); w.sifted > 1<<19 {
+		if w.passed > w.sifted*3/4 {
+			w.sieve = nil
+		}
+		w.sifted, w.passed = 0, 0
 	}
 }

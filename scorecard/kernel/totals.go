@@ -12,6 +12,7 @@ type totals struct {
 	columns []total
 	gates   []gates
 	hits    []hit
+	passed  []int32
 	changes []change
 
 	// For cuts of events, whose rows are pairs of a member and a segment.
@@ -66,15 +67,35 @@ func (w *worker) total(x *experiment, t *tally) {
 		return
 	}
 	t.history.enter(w.roster.members, w.totals.columns)
+	w.daily = w.daily[:0]
+	for _, in := range x.inputs {
+		switch {
+		case in.window.settled:
+		case t.history != nil && x.movesAlone(in):
+			w.addHits(x, in, w.datedHits(x, in, t.history.daySize), t.history.sums)
+		default:
+			w.daily = append(w.daily, in)
+		}
+	}
 	for day := x.firstDay; day < x.endDay; day++ {
-		for _, in := range x.inputs {
-			if !in.window.settled {
-				w.addDay(x, in, day, t.history.day(day))
-			}
+		for _, in := range w.daily {
+			w.addDay(x, in, day, t.history.day(day))
 		}
 		w.endDay(x, t, day)
 	}
 	t.history.leave(w.roster.members, w.roster.staying, w.totals.columns)
+}
+
+// movesAlone reports whether an input's partners all stand still, so that its days need not take turns with theirs.
+func (x *experiment) movesAlone(in *input) bool {
+	for _, c := range in.columns {
+		for _, p := range x.columns[c].partners {
+			if !x.columns[p.column].window.settled {
+				return false
+			}
+		}
+	}
+	return in.window.lag == 0
 }
 
 func (w *worker) addDay(x *experiment, in *input, day int, today dailySums) {
@@ -89,7 +110,7 @@ func (w *worker) addDay(x *experiment, in *input, day int, today dailySums) {
 		}
 		win.closing = false
 	}
-	w.addHits(x, in, w.dayHits(x, in, win, day), today)
+	w.addHits(x, in, w.dayHits(x, in, &win, day), today)
 }
 
 // endDay does what is done with the totals as they stand, where the history cannot just follow their changes.
@@ -151,7 +172,11 @@ func (w *worker) addHits(x *experiment, in *input, hits []hit, today dailySums) 
 
 // values returns the unit's records so that a column's values stand at their offsets.
 func (w *worker) values(c *column) []uint64 {
-	return w.loaded[c.feed.index].records[c.feed.fixedWords()+c.value:]
+	if c.value == nil {
+		return nil
+	}
+	records := w.loaded[c.feed.index].records
+	return records[min(c.value.word, len(records)):]
 }
 
 // add takes in the hits, whose values stand at their records' offsets.
@@ -203,12 +228,12 @@ func (w *worker) segmentsOf(c *cut, f *feed) func(hit) int32 {
 	records := w.loaded[f.index].records
 	if c.kind == plan.SinceEntry {
 		return func(h hit) int32 {
-			return int32(w.axis.day(int64(f.time.of(records, int(h.record))))) - w.roster.members[h.row].entryDay
+			return int32(w.axis.day(int64(f.time.Of(records, int(h.record))))) - w.roster.members[h.row].entryDay
 		}
 	}
 	for i, l := range c.labels {
 		if l.feed == f {
-			return func(h hit) int32 { return c.segmentOf[i][l.of(records, int(h.record))] }
+			return func(h hit) int32 { return c.segmentOf[i][l.Of(records, int(h.record))] }
 		}
 	}
 	return nil
@@ -235,7 +260,7 @@ func (w *worker) totalSegments(x *experiment, c *cut) []int32 {
 			if added {
 				t.rowCells, t.rowMembers = append(t.rowCells, segment*int32(x.groups())+h.group), append(t.rowMembers, h.row)
 			}
-			t.byInput[i] = append(t.byInput[i], hit{row, h.group, h.record})
+			t.byInput[i] = append(t.byInput[i], hit{place{row, h.group}, h.record})
 		}
 	}
 	t.reset(x, len(t.rowCells))

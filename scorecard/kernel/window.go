@@ -80,43 +80,6 @@ func (x *experiment) balanceDays(w window, r *roster, m *member, day int) (first
 	return first, max(min(end, day+1), first)
 }
 
-// gate holds the times at which a subject's events count. A subject that is not a member has none.
-type gate struct {
-	from       int64
-	length     uint64
-	row, group int32
-}
-
-type gates struct {
-	window
-	bySubject []gate
-}
-
-// hit is an event that counts.
-type hit struct{ row, group, record int32 }
-
-func (w *worker) gatesOf(x *experiment, win window) []gate {
-	all := w.totals.gates
-	for i := range all {
-		if all[i].window == win {
-			return all[i].bySubject
-		}
-	}
-	if len(all) < cap(all) {
-		all = all[:len(all)+1] // with the buffer that it had before
-	} else {
-		all = append(all, gates{})
-	}
-	bySubject := packed.Zeroed(all[len(all)-1].bySubject, w.exposed)
-	all[len(all)-1], w.totals.gates = gates{win, bySubject}, all
-	for row := range w.roster.members {
-		m := &w.roster.members[row]
-		from, to := x.bounds(&win, &w.roster, m)
-		bySubject[m.subject] = gate{from, uint64(max(to-from, 0)), int32(row), m.group}
-	}
-	return bySubject
-}
-
 // bounds returns the times at which a member's events count, by its last day in the results.
 func (x *experiment) bounds(w *window, r *roster, m *member) (from, to int64) {
 	starts := x.axis.starts
@@ -145,43 +108,4 @@ func (x *experiment) bounds(w *window, r *roster, m *member) (from, to int64) {
 		to = min(to, x.known.to-w.lag)
 	}
 	return from, min(to, starts[m.endDay]-w.lag)
-}
-
-// allHits returns an input's events that pass their subjects' gates.
-func (w *worker) allHits(x *experiment, in *input) []hit {
-	first, end := x.firstDay, x.endDay
-	switch {
-	case in.window.timeless:
-		first, end = 0, 1
-	case in.window.precedes:
-		first, end = x.axis.day(x.known.from), x.closeDay
-	}
-	return w.hits(w.loaded[in.feed.index].byFlag[in.flag].between(first, end), w.gatesOf(x, in.window))
-}
-
-// dayHits returns those that count from a given day on.
-func (w *worker) dayHits(x *experiment, in *input, win window, day int) []hit {
-	events := &w.loaded[in.feed.index].byFlag[in.flag]
-	if win.lag == 0 {
-		return w.hits(events.between(day, day+1), w.gatesOf(x, win))
-	}
-	due := span{max(x.axis.starts[day]-win.lag, 0), max(x.axis.starts[day+1]-win.lag, 0)}
-	w.unsorted = w.unsorted[:0]
-	for _, e := range events.between(x.axis.day(due.from), x.axis.day(due.to)+1) {
-		if due.holds(e.time) {
-			w.unsorted = append(w.unsorted, e)
-		}
-	}
-	return w.hits(w.unsorted, w.gatesOf(x, win))
-}
-
-func (w *worker) hits(events []event, gates []gate) []hit {
-	hits, kept := packed.Resized(w.totals.hits, len(events)), 0
-	for _, e := range events {
-		g := &gates[e.subject]
-		hits[kept] = hit{g.row, g.group, e.record}
-		kept += packed.Count(uint64(e.time-g.from) < g.length)
-	}
-	w.totals.hits = hits
-	return hits[:kept]
 }

@@ -24,6 +24,7 @@ type worker struct {
 	variants map[*experiment][]uint32 // by subject
 	roster   roster
 	totals   totals
+	daily    []*input // those that are added up a day at a time
 
 	unsorted []event
 	groups   []int32
@@ -98,7 +99,9 @@ func (w *worker) reduce(ctx context.Context, u unit) error {
 		w.place(x)
 		if w.total(x, t); w.pass == folding {
 			w.count(x, &t.counts)
-			w.gatherRanked(x, t)
+			if err := w.gatherRanked(x, t); err != nil {
+				return err
+			}
 			w.fold(x, t)
 		}
 	}
@@ -107,7 +110,11 @@ func (w *worker) reduce(ctx context.Context, u unit) error {
 
 func (w *worker) load(f *feed, u unit) error {
 	l := &w.loaded[f.index]
-	l.records = f.load(u, l.records[:0])
+	records, err := f.load(u, l.records[:0])
+	if err != nil {
+		return err
+	}
+	l.records = records
 	switch f.role {
 	case exposures:
 		w.loadExposures(f, l)
@@ -128,9 +135,9 @@ func (w *worker) keyOf(records []uint64, record int) packed.Key {
 }
 
 func (w *worker) loadExposures(f *feed, l *loaded) {
-	var keyField field
+	var keyField packed.Field
 	if f.key != nil {
-		keyField = f.key.field
+		keyField = f.key.Field
 	}
 	n := len(l.records) / f.width
 	w.unsorted, w.groups = packed.Resized(w.unsorted, n), packed.Resized(w.groups, n)
@@ -140,9 +147,9 @@ func (w *worker) loadExposures(f *feed, l *loaded) {
 		if added {
 			w.earliest = append(w.earliest, math.MaxInt64)
 		}
-		time := int64(f.time.of(l.records, record))
+		time := int64(f.time.Of(l.records, record))
 		w.earliest[subject] = min(w.earliest[subject], time)
-		w.unsorted[i], w.groups[i] = event{time, subject, int32(record)}, int32(keyField.of(l.records, record))
+		w.unsorted[i], w.groups[i] = event{time, subject, int32(record)}, int32(keyField.Of(l.records, record))
 	}
 	w.exposed = len(w.earliest)
 	l.all.sort(w.unsorted, w.groups, len(f.keys)+1)
@@ -176,22 +183,30 @@ func (w *worker) loadEvents(f *feed, l *loaded) {
 		if flag.sql == "" {
 			l.byFlag[i] = *all
 		} else {
-			l.byFlag[i].filter(all, l.records, flag.field)
+			l.byFlag[i].filter(all, l.records, flag.Field)
 		}
 	}
 }
 
-func (g *grouped) filter(all *grouped, records []uint64, fails field) {
+func (g *grouped) filter(all *grouped, records []uint64, fails packed.Field) {
 	events, kept := packed.Resized(g.events, len(all.events)), 0
-	g.starts = append(g.starts[:0], 0)
+	g.starts, records = append(g.starts[:0], 0), records[min(fails.Word, len(records)):]
 	for group := range len(all.starts) - 1 {
-		for _, e := range all.between(group, group+1) {
-			events[kept] = e
-			kept += 1 - int(fails.of(records, int(e.record)))
-		}
+		kept += copyUnflagged(events[kept:], all.between(group, group+1), records, fails.Mask<<fails.Shift)
 		g.starts = append(g.starts, int32(kept))
 	}
 	g.events = events
+}
+
+// copyUnflagged is not inlined, for the reason that letThrough is not.
+//
+//go:noinline
+func copyUnflagged(to, events []event, flags []uint64, bit uint64) (kept int) {
+	for _, e := range events {
+		to[kept] = e
+		kept += packed.Count(flags[e.record]&bit == 0)
+	}
+	return kept
 }
 
 // joinEvents returns the events of exposed subjects, and notes who was seen for the join check.
@@ -215,19 +230,19 @@ func (w *worker) joinEvents(f *feed, l *loaded) []event {
 	}
 
 	records, time := l.records, f.time
-	events, kept := packed.Resized(w.unsorted, len(records)/f.width), 0
-	for record := 0; record < len(records); record += f.width {
+	events, kept := packed.Resized(w.unsorted, len(records)/f.fixedWords()), 0
+	for record := 0; record < len(records); record = f.next(records, record) {
 		subject := w.subjects.Find(w.keyOf(records, record))
-		events[kept] = event{int64(time.of(records, record)), subject, int32(record)}
+		events[kept] = event{int64(time.Of(records, record)), subject, int32(record)}
 		kept += packed.Count(subject >= 0)
 	}
 	w.unsorted = events
 	sight(events[:kept], seenExactly)
 
-	for record := 0; w.textIDs && record < len(records); record += f.width {
+	for record := 0; w.textIDs && record < len(records); record = f.next(records, record) {
 		w.alike = w.subjects.AppendAlike(w.alike[:0], w.keyOf(records, record))
 		for _, subject := range w.alike {
-			sight([]event{{time: int64(time.of(records, record)), subject: subject}}, seenAlike)
+			sight([]event{{time: int64(time.Of(records, record)), subject: subject}}, seenAlike)
 		}
 	}
 	return events[:kept]

@@ -28,13 +28,16 @@ func (f *feed) selectFrom(s *engine.Selection) positions {
 		at.time = s.Column(f.Source.Time)
 	}
 	for _, flag := range f.flags {
+		if flag.sql != "" {
+			flag.sql = "(" + flag.sql + ") IS TRUE" // a column with no nulls is much quicker to hand over
+		}
 		at.flags = append(at.flags, s.Column(flag.sql))
 	}
 	for _, l := range f.labels {
 		at.labels = append(at.labels, s.Column(l.sql))
 	}
-	for _, sql := range f.valueSQL {
-		at.values = append(at.values, s.Column(sql))
+	for _, v := range f.values {
+		at.values = append(at.values, s.Column(v.sql))
 	}
 	return at
 }
@@ -44,14 +47,16 @@ func (f *feed) selectFrom(s *engine.Selection) positions {
 type writer struct {
 	*feed
 	at       positions
-	store    packed.Store
+	store    *packed.Store
 	encoders []*packed.Encoder
 	scratch  [][]uint64 // by word
 	words    [][]uint64 // the scratch, or a batch's own memory
 	rows     []uint16
 	all      []uint16
 	lanes    []uint64
-	marks    []uint8
+
+	omissions    [][256]uint32
+	omittedSoFar []uint32 // by row
 
 	latest []int64 // by span; -1 with no row
 
@@ -61,10 +66,12 @@ type writer struct {
 
 	sieve          *sieve
 	sifted, passed int
+	passes         []bool
+	needed         []uint64 // a bit for each row that must pass, for a count of subjects
 }
 
 func newWriter(f *feed, at positions) *writer {
-	w := &writer{feed: f, at: at, scratch: make([][]uint64, f.width), words: make([][]uint64, f.width), companySums: make([]float64, len(f.company))}
+	w := &writer{feed: f, at: at, store: f.population.space.NewStore(), omissions: f.omissions(), scratch: make([][]uint64, f.width), words: make([][]uint64, f.width), companySums: make([]float64, len(f.company))}
 	for _, l := range f.labels {
 		w.encoders = append(w.encoders, l.dictionary.NewEncoder())
 	}
@@ -97,26 +104,24 @@ func (w *writer) write(batch arrow.RecordBatch) error {
 		w.dropNulls(ids)
 	}
 	if w.timed() {
-		w.writeTimes(batch.Column(w.at.time).(*array.Int64))
+		w.surveyTimes(batch.Column(w.at.time).(*array.Int64))
 	} else if len(w.rows) > 0 {
 		for i, s := range w.spans {
 			w.latest[i] = s.from
 		}
 	}
-	w.lookUp()
 	w.addToCompany(batch)
-	w.sift()
-	for _, group := range w.flagGroups {
-		w.writeFlags(batch, group)
+	if w.sift(); w.timed() {
+		w.writeTimes(batch.Column(w.at.time).(*array.Int64))
 	}
+	w.writeFlags(batch)
 	if err := w.writeLabels(batch, ids); err != nil {
 		return err
 	}
 	for i, position := range w.at.values {
 		w.writeValues(batch.Column(position), w.fixedWords()+i)
 	}
-	w.store.Scatter(w.words, w.values, w.rows)
-	return nil
+	return w.store.Scatter(w.words, w.omitted, w.rows)
 }
 
 // keep drops the rows that fail a test.
@@ -151,14 +156,21 @@ func (w *writer) writeKeys(ids arrow.Array) {
 }
 
 func (w *writer) writeTimes(column *array.Int64) {
-	w.dropNulls(column)
-	axis, words, shift := w.population.axis, w.words[w.time.word], w.time.shift&63
-	times, origin := column.Int64Values()[:len(words)], axis.origin
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for row, time := range times {
-		low, high = min(low, time), max(high, time)
+	words, times := w.words[w.time.Word], column.Int64Values()
+	origin, shift := w.population.axis.origin, w.time.Shift&63
+	for _, row := range w.rows {
 		// An exposure from before the axis is still an exposure before every start.
-		words[row] |= uint64(max(time, origin)-origin) & w.time.mask << shift
+		words[row] |= uint64(max(times[row], origin)-origin) << shift
+	}
+}
+
+// surveyTimes notes the batch's times, and drops the rows that are off the axis.
+func (w *writer) surveyTimes(column *array.Int64) {
+	w.dropNulls(column)
+	axis, times := w.population.axis, column.Int64Values()
+	origin, low, high := axis.origin, int64(math.MaxInt64), int64(math.MinInt64)
+	for _, time := range times {
+		low, high = min(low, time), max(high, time)
 	}
 	w.times = span{low, high}
 	if end := origin + axis.end(); high >= end || low < origin && w.role == events {
@@ -179,60 +191,21 @@ func (w *writer) writeTimes(column *array.Int64) {
 	}
 }
 
-// spread has, for each byte, its bits as the low bits of eight bytes.
-var spread = func() (table [256]uint64) {
-	for b := range table {
-		for bit := range 8 {
-			table[b] |= uint64(b>>bit&1) << (8 * bit)
-		}
-	}
-	return table
-}()
-
-// writeFlags sets a bit for each filter that is false or null. It gathers a group's flags as a byte
-// for each row, eight rows at a time.
-func (w *writer) writeFlags(batch arrow.RecordBatch, group field) {
-	words := w.words[group.word]
-	w.lanes = packed.Zeroed(w.lanes, (len(words)+7)/8)
-	for i, flag := range w.flags {
-		bit := flag.shift - group.shift
-		if flag.sql == "" || flag.word != group.word || bit >= flagGroupBits {
-			continue
-		}
-		passes, valid := flagBits(batch.Column(w.at.flags[i]))
-		for j, lanes := 0, w.lanes; j < len(lanes); j++ {
-			lanes[j] |= spread[^(passes[j]&valid[j])] << (bit & 7)
-		}
-	}
-	for row, fails := range arrow.GetBytes(w.lanes)[:len(words)] {
-		words[row] |= uint64(fails) << (group.shift & 63)
-	}
-}
-
-// flagBits returns two bitmaps, which both have a row's bit where a filter is true.
-func flagBits(column arrow.Array) (passes, valid []byte) {
-	passes = column.Data().Buffers()[1].Bytes()[:(column.Len()+7)/8]
-	if column.NullN() > 0 {
-		return passes, column.NullBitmapBytes()[:len(passes)]
-	}
-	return passes, passes
-}
-
 func (w *writer) writeLabels(batch arrow.RecordBatch, ids arrow.Array) error {
 	for i, l := range w.labels {
-		words := w.words[l.word]
-		w.encoders[i].Encode(batch.Column(w.at.labels[i]).(*array.StringView), words, l.shift)
+		words := w.words[l.Word]
+		w.encoders[i].Encode(batch.Column(w.at.labels[i]).(*array.StringView), words, l.Shift)
 		switch {
-		case uint64(w.encoders[i].Highest()) > l.mask:
-			return fmt.Errorf("source %q: %s has more than %d different values, the most that a scorecard can take; check that it is the right column", w.Source.Name, l.name, l.mask)
+		case uint64(w.encoders[i].Highest()) > l.Mask:
+			return fmt.Errorf("source %q: %s has more than %d different values, the most that a scorecard can take; check that it is the right column", w.Source.Name, l.name, l.Mask)
 		case l == w.key:
-			mask := l.mask << l.shift
+			mask := l.Mask << l.Shift
 			w.keep(func(row uint16) bool { return words[row]&mask != 0 })
 		case w.role == exposures && ids.NullN() > 0:
 			// An exposure with no id goes on as one with no variant, to be counted with those.
 			for row := range words {
 				if ids.IsNull(row) {
-					words[row] &^= l.mask << l.shift
+					words[row] &^= l.Mask << l.Shift
 				}
 			}
 		}

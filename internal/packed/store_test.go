@@ -1,0 +1,78 @@
+package packed
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var omittedWords = Field{Word: 1, Shift: 62, Mask: 3}
+
+// fillStore files random records of two to five words, and returns what each partition should then hold.
+func fillStore(s *Store, batches int) (want [Partitions][]uint64, err error) {
+	random, columns := rand.New(rand.NewPCG(1, 2)), make([][]uint64, 5)
+	for range batches {
+		var rows []uint16
+		for i := range columns {
+			columns[i] = columns[i][:0]
+		}
+		for row := range uint16(2048) {
+			var record []uint64
+			for i := range columns {
+				record = append(record, random.Uint64())
+				columns[i] = append(columns[i], record[i])
+			}
+			if row%3 > 0 {
+				partition := record[0] >> 54
+				rows, want[partition] = append(rows, row), append(want[partition], record[:5-record[1]>>62]...)
+			}
+		}
+		if err := s.Scatter(columns, omittedWords, rows); err != nil {
+			return want, err
+		}
+	}
+	return want, nil
+}
+
+func TestAStoreKeepsItsRecordsWithinItsLimit(t *testing.T) {
+	const limit = 3 << 20
+	dir := t.TempDir()
+	space := NewSpace(limit, dir)
+	s := space.NewStore()
+	want, err := fillStore(s, 300)
+	if err != nil || space.held.Load() > limit || len(s.spilled.starts) < 3*Partitions {
+		t.Fatalf("it holds %d bytes, and spilled %d times: %v", space.held.Load(), len(s.spilled.starts)/Partitions, err)
+	}
+	for _, when := range []string{"partly in memory", "all on disk"} {
+		for partition, want := range want {
+			got, err := s.AppendTo([]uint64{7}, partition)
+			if err != nil || got[0] != 7 || !slices.Equal(got[1:], want) || s.Words(partition) != len(want) {
+				t.Fatalf("%s, partition %d has %d words, want %d: %v", when, partition, len(got)-1, len(want), err)
+			}
+		}
+		if err := space.MakeRoom(limit); err != nil || space.held.Load() != 0 {
+			t.Fatalf("it still holds %d bytes: %v", space.held.Load(), err)
+		}
+	}
+	if files, _ := os.ReadDir(dir); len(files) > 0 {
+		t.Errorf("%s could outlive the process", files[0].Name())
+	}
+	if err := errors.Join(space.Reserve(limit), space.Reserve(1)); !errors.Is(err, ErrMemory) || space.held.Load() != limit {
+		t.Errorf("%d bytes are reserved: %v", space.held.Load(), err)
+	}
+	if space.Close(); heldByAll.Load() != 0 {
+		t.Errorf("%d bytes are still counted", heldByAll.Load())
+	}
+}
+
+func TestAFailedSpillIsAnError(t *testing.T) {
+	space := NewSpace(1<<20, filepath.Join(t.TempDir(), "missing"))
+	defer space.Close()
+	if _, err := fillStore(space.NewStore(), 100); err == nil || !strings.Contains(err.Error(), "raise --memory") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,86 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/noctua-metrics/noctua/internal/packed"
+)
+
+// spread has, for each byte, its bits as the low bits of eight bytes.
+var spread = func() (table [256]uint64) {
+	for b := range table {
+		for bit := range 8 {
+			table[b] |= uint64(b>>bit&1) << (8 * bit)
+		}
+	}
+	return table
+}()
+
+// bitIn returns a flag's place in a group, if it is in it.
+func (f flag) bitIn(group packed.Field) (bit uint, ok bool) {
+	bit = f.Shift - group.Shift
+	return bit, f.sql != "" && f.Word == group.Word && bit < flagGroupBits
+}
+
+// omissions returns, for each group of flags and each byte of them, how many of the last values no flag there reads.
+func (f *feed) omissions() [][256]uint32 {
+	tables := make([][256]uint32, len(f.flagGroups))
+	for i, group := range f.flagGroups {
+		for fails := range tables[i] {
+			for _, v := range slices.Backward(f.values) {
+				if v.isAlwaysRead() || slices.ContainsFunc(v.readers, func(reader flag) bool {
+					bit, ok := reader.bitIn(group)
+					return ok && fails>>bit&1 == 0
+				}) {
+					break
+				}
+				tables[i][fails]++
+			}
+		}
+	}
+	return tables
+}
+
+// writeFlags sets a bit for each filter that is false or null, and says how many values each record can do without.
+func (w *writer) writeFlags(batch arrow.RecordBatch) {
+	omitted := packed.Resized(w.omittedSoFar, int(batch.NumRows()))
+	w.omittedSoFar = omitted
+	for i, group := range w.flagGroups {
+		words, fails, omissions := w.words[group.Word], w.gatherFlags(batch, group), &w.omissions[i]
+		shift, isFirst := group.Shift&63, i == 0
+		for _, row := range w.rows {
+			words[row] |= uint64(fails[row]) << shift
+			if n := omissions[fails[row]]; isFirst {
+				omitted[row] = n
+			} else {
+				omitted[row] = min(omitted[row], n)
+			}
+		}
+	}
+	if words, shift := w.words[w.omitted.Word], w.omitted.Shift&63; w.omitted.Mask != 0 {
+		for _, row := range w.rows {
+			words[row] |= uint64(omitted[row]) << shift
+		}
+	}
+}
+
+// gatherFlags returns a group's flags as a byte for each row, which it makes eight rows at a time.
+func (w *writer) gatherFlags(batch arrow.RecordBatch, group packed.Field) []byte {
+	lanes := packed.Zeroed(w.lanes, (int(batch.NumRows())+7)/8)
+	w.lanes = lanes
+	for i, flag := range w.flags {
+		if bit, ok := flag.bitIn(group); ok {
+			for j, passes := range flagBits(batch.Column(w.at.flags[i]))[:len(lanes)] {
+				lanes[j] |= spread[^passes] << (bit & 7)
+			}
+		}
+	}
+	return arrow.GetBytes(lanes)
+}
+
+// flagBits returns a bitmap of the rows where a filter is true.
+func flagBits(column arrow.Array) []byte {
+	return column.Data().Buffers()[1].Bytes()[:(column.Len()+7)/8]
+}
