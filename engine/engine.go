@@ -135,12 +135,6 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 		)
 	})
 	e.local, e.backend = e, embedded{e.db}
-	if options.Memory > 0 { // which may be too little to start in
-		if err := e.db.Ready(); err != nil {
-			e.Close()
-			return nil, err
-		}
-	}
 	return e, nil
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -33,11 +32,5 @@ func TestASpareDatabaseIsLockedToItsOwnEngine(t *testing.T) {
 			}
 		}
 		e.db.Close()
-	}
-}
-
-func TestABadLimitIsRefusedOnOpening(t *testing.T) {
-	if _, err := Open(t.Context(), Options{CacheDir: t.TempDir(), Memory: 100}); err == nil || !strings.Contains(err.Error(), "start DuckDB") {
-		t.Error(err)
 	}
 }
