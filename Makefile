@@ -29,7 +29,7 @@ FUZZ = .
 FUZZTIME = 2m
 fuzz:
 	set -e; for target in $$(grep -ro --include='*_test.go' '^func Fuzz[[:alnum:]]*' . | sed 's|/[^/]*:func |:|' | grep -E '$(FUZZ)' | sort); do \
-		echo "$$target"; $(GO) test -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) "$${target%:*}"; \
+		echo "$$target"; $(GO) test -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $(FUZZFLAGS) "$${target%:*}"; \
 	done
 
 # Installs what is missing of Trino, PostgreSQL and Chromium.

@@ -37,9 +37,9 @@ func readExperiment(entry value) {
 func (e *Experiment) readLog(f fields) {
 	e.Assignments = f.need("assignments", "name the source that says who saw which variant").text()
 	key, subject := f.get("key").literal(), f.get("subject").text()
-	e.Key, e.Subject = e.Name, fold(subject.Value)
+	e.Key, e.Subject = asLogged(e.Name), fold(subject.Value)
 	if key.IsSet() {
-		e.Key = key.Value
+		e.Key = asLogged(key.Value)
 	}
 	log, sound := refer(f.scope, &f.project.Sources, "source", e.Assignments)
 	if !sound {
@@ -78,7 +78,7 @@ func (e *Experiment) readControl(f fields) {
 	}
 	wanted := "control"
 	if control.IsSet() {
-		wanted = fold(control.Value)
+		wanted = fold(asLogged(control.Value))
 	}
 	switch index := slices.IndexFunc(names, func(name string) bool { return fold(name) == wanted }); {
 	case index >= 0:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // arm is a variant as written. Its weight is unset where no split was planned.
@@ -75,7 +76,7 @@ func (s *scope) variants(at Place, arms []arm, example string) []Variant {
 	for _, a := range arms {
 		named := s.checkName("variant", a.name) && seen.add(s, a.name, "the variant %q is given twice")
 		if weight, ok := s.weight(a, arms[0]); ok && named {
-			variants = append(variants, Variant{a.name.Value, weight})
+			variants = append(variants, Variant{asLogged(a.name.Value), weight})
 			total += weight
 		}
 	}
@@ -90,6 +91,9 @@ func (s *scope) variants(at Place, arms []arm, example string) []Variant {
 	}
 	return variants
 }
+
+// asLogged composes a name's accents, which some editors save apart from their letters and no text file is read with.
+func asLogged(name string) string { return norm.NFC.String(name) }
 
 // weight reads an arm's weight, which must be written in the way that the first arm's is.
 func (s *scope) weight(a, first arm) (float64, bool) {

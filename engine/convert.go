@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,7 +62,9 @@ func (t *Table) openText(ctx context.Context, files []textfile.File, spec Files)
 	stem := filepath.Join(e.writable, name)
 	e.removeStale(t.family, stem)
 	schema, err := t.convert(ctx, files, spec.Options, stem, fingerprint)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) { // where it is a source that has gone, the caller says so
+		return errCacheChanged
+	} else if err != nil {
 		return err
 	}
 	return t.useConversion(ctx, stem, schema, spec.Zone)
@@ -101,6 +105,7 @@ func (t *Table) loadConversion(ctx context.Context, stem string, zone *time.Loca
 
 func (t *Table) useConversion(ctx context.Context, stem string, schema *textfile.Schema, zone *time.Location) error {
 	t.sql, t.types = ParquetSQL(stem+".parquet"), map[string]string{}
+	t.engine.conversions.Store(t.sql, stem+".parquet")
 	err := t.engine.Rows(ctx, "DESCRIBE SELECT * FROM "+t.sql, func(row Row) error {
 		if field := row.Text(0); field != textfile.FileField && field != textfile.LineField {
 			t.types[Identifier(field)] = row.Text(1)

@@ -73,7 +73,8 @@ type Engine struct {
 	listedAt time.Time
 	named    sync.Map // the tables that are sources
 	stamps   sync.Map // by path, of each source file when it was first opened
-	readers  sync.Map // the Parquet files that each piece of SQL reads
+	// These hold what each piece of SQL reads: Parquet source files, and the path of a conversion.
+	readers, conversions sync.Map
 }
 
 // Open starts an engine.

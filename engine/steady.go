@@ -54,5 +54,12 @@ func (e *Engine) conclude(ctx context.Context, statement string, err error) erro
 			}
 		}
 	}
+	for sql, path := range e.conversions.Range {
+		if err != nil && strings.Contains(statement, sql.(string)) && cache.StampOf(path.(string)) == (cache.Stamp{}) {
+			return errCacheChanged
+		}
+	}
 	return e.explain(ctx, statement, err)
 }
+
+var errCacheChanged = fmt.Errorf("the cache %w", ErrChanged)

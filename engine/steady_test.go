@@ -117,3 +117,23 @@ func TestAChecksumFollowsAWriteThatKeepsSizeAndTime(t *testing.T) {
 		t.Errorf("two contents have the checksums %v", sums)
 	}
 }
+
+func TestACacheThatIsDeletedUnderItsReaderIsNoFaultOfTheSource(t *testing.T) {
+	for _, isConverted := range []bool{false, true} {
+		dir := t.TempDir()
+		m := fixture.Model(t, twoVersions, func(o *engine.Options) {
+			o.CacheDir, o.Progress = dir, func(_ string, _, total int64) {
+				if total > 0 && !isConverted {
+					must(t, os.RemoveAll(dir))
+				}
+			}
+		})
+		if source, _ := m.Project.Sources.Get("text"); isConverted {
+			_, err := m.Table(t.Context(), source)
+			must(t, errors.Join(err, os.RemoveAll(dir)))
+		}
+		if _, err := daily(t, m, "text"); !errors.Is(err, engine.ErrChanged) {
+			t.Errorf("converted %t: got %v", isConverted, err)
+		}
+	}
+}

@@ -96,6 +96,9 @@ func (in *input) fileError(err error) error {
 }
 
 func (in *input) emptyError() error {
+	if formatOf(in.Path) == jsonFormat {
+		return fmt.Errorf("%s is empty; export it again", in.Label)
+	}
 	return fmt.Errorf("%s is empty; export it again, with a header row", in.Label)
 }
 

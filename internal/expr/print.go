@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/noctua-metrics/noctua/internal/dialect"
 )
 
@@ -214,8 +216,17 @@ func (p *printer) equality() Value {
 	if slices.Contains(args[1:], "''") {
 		args[0] = "coalesce(" + args[0] + ", '')"
 	}
-	among := strings.Join(args[1:], ", ")
-	value := boolean(map[string]string{"=": "%s = %s", "in": "%s IN (%s)"}[p.call.Function], args[0], among)
+	// Text with its accents apart may have been copied from data that has them so.
+	for _, arg := range p.args[1:] {
+		if arg.literal != nil && !norm.NFC.IsNormalString(arg.literal.Text) {
+			args = append(args, Quote(arg.literal.Text))
+		}
+	}
+	among, form := strings.Join(args[1:], ", "), "%s = %s"
+	if p.call.Function == "in" || len(args) > 2 {
+		form = "%s IN (%s)"
+	}
+	value := boolean(form, args[0], among)
 	if p.args[0].literal == nil && !slices.ContainsFunc(p.args[1:], func(v Value) bool { return v.literal == nil }) {
 		value.Choice = Choice{Key: args[0], Among: among}
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/noctua-metrics/noctua/internal/dialect"
 )
 
@@ -221,7 +223,7 @@ func (l *Literal) read(t Type) (string, error) {
 			return fmt.Sprintf("INTERVAL '%d' %s", length, parts[2]), nil
 		}
 	default:
-		return Quote(l.Text), nil
+		return Quote(norm.NFC.String(l.Text)), nil // as text files are read, and nearly all text is stored
 	}
 	return "", &Error{l.Offset(), fmt.Sprintf("%s is not %s", Quote(l.Text), t.described()), "write it like " + example}
 }

@@ -92,10 +92,10 @@ func parseTime(text string, zoned bool, zone *time.Location) (any, error) {
 			offset = (strings.ReplaceAll(parts[4], ":", "") + "00")[:5]
 		}
 		moment, err := time.Parse("2006-1-2 15:04:05-0700", parts[1]+" "+clock+offset)
-		switch {
-		case err == nil && zoned:
-			return WallClock(moment, zone), nil
-		case err == nil:
+		if zoned {
+			moment = WallClock(moment, zone)
+		}
+		if err == nil && moment.Year() > 0 { // PostgreSQL has no year 0
 			return moment.UTC(), nil
 		}
 	}
