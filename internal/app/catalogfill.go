@@ -125,6 +125,9 @@ func (f *filler) fillDefinitions(ctx context.Context) error {
 		if err == nil {
 			err = f.replace(ctx, snapshot, true)
 		}
+		if err == nil {
+			_, err = f.catalog.Replace(ctx, survey.Owners(f.project), true)
+		}
 		return fill{Basis: basis}, err
 	})
 }
