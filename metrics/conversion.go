@@ -11,11 +11,14 @@ import (
 
 const dayLength = 24 * time.Hour
 
-// conversionJoin finds, for each row, the subject's first event that is not before the row's window opens.
+// conversionJoin finds whether each row's window holds an event of its subject. Time is cut into stretches as
+// long as the window, which so covers the end of one and the start of the next. The last event of the one and
+// the first of the other then settle it. That is a join on equal keys, with one match however busy the subject is.
 type conversionJoin struct {
 	*Conversion
 	alias string
 
+	filters        []string // of the rows that need it
 	id, toID       engine.ID
 	clock, toClock engine.Clock
 	to             *Rows
@@ -29,7 +32,7 @@ func (r *Rows) conversionOperand(aggregate Aggregate, filter string) (Operand, e
 	if err != nil || aggregate.Converts == nil {
 		return Operand{Filter: filter, Value: id.SQL}, err
 	}
-	c := &conversionJoin{Conversion: aggregate.Converts, id: id, alias: fmt.Sprintf("conversion_%d", len(r.conversions)+1)}
+	c := &conversionJoin{Conversion: aggregate.Converts, filters: []string{filter}, id: id, alias: fmt.Sprintf("conversion_%d", len(r.conversions)+1)}
 	if c.to, err = r.model.Rows(r.ctx, c.To.Source); err != nil {
 		return Operand{}, err
 	}
@@ -58,6 +61,9 @@ func (r *Rows) conversionOperand(aggregate Aggregate, filter string) (Operand, e
 	r.note(c.to.notes...)
 	for _, have := range r.conversions {
 		if have.After == c.After && have.Within == c.Within && have.Repeats == c.Repeats && have.id == c.id && have.toID == c.toID && have.toFilter == c.toFilter && have.To.Source == c.To.Source {
+			if !slices.Contains(have.filters, filter) {
+				have.filters = append(have.filters, filter)
+			}
 			return Operand{Filter: And(filter, have.converted(r)), Value: id.SQL}, nil
 		}
 	}
@@ -87,8 +93,22 @@ func (c *conversionJoin) time(r *Rows, clock engine.Clock, plus time.Duration) s
 	return fmt.Sprintf("(%s + %d)", clock.Micros(c.span, zone), plus.Microseconds())
 }
 
+// stretch returns which stretch a time is in. The shift keeps it above 0, where a quotient rounds down.
+func (c *conversionJoin) stretch(r *Rows, time string) string {
+	const shift = 1 << 56
+	length := c.Within.Microseconds()
+	if c.inDays() {
+		length = int64(c.Within / dayLength)
+	}
+	return r.dialect().Quotient.Of(fmt.Sprintf("(%s + %d)", time, shift), length)
+}
+
 func (c *conversionJoin) converted(r *Rows) string {
-	return fmt.Sprintf("(%s.happened < %s)", c.alias, c.time(r, c.clock, c.After+c.Within))
+	follows := ">="
+	if c.Repeats && c.After == 0 {
+		follows = ">"
+	}
+	return fmt.Sprintf("(%s.last_event %s %s OR %[1]s.next_event < %[4]s)", c.alias, follows, c.time(r, c.clock, c.After), c.time(r, c.clock, c.After+c.Within))
 }
 
 func (c *conversionJoin) print(r *Rows) (string, error) {
@@ -102,19 +122,15 @@ func (c *conversionJoin) print(r *Rows) (string, error) {
 	if err == nil && c.toClock.Partition != nil {
 		_, err = r.model.Survey(r.ctx, c.To.Source, reach.runs[:min(len(reach.runs), maxRuns)]...)
 	}
-	follows, passed := "<=", ">"
-	if c.Repeats && c.After == 0 {
-		follows, passed = "<", ">="
-	}
 	events := fmt.Sprintf("SELECT %s AS id, %s AS happened FROM %s WHERE %s", c.toID.SQL, c.time(r, c.toClock, 0), from, And(reach.withinSQL(c.toClock, zone), c.toFilter))
-	opens := c.time(r, c.clock, c.After)
-	on := fmt.Sprintf("%s AND %s %s %s.happened", c.id.Equals(engine.ID{SQL: c.alias + ".id", Integer: c.toID.Integer}), opens, follows, c.alias)
-	if r.dialect().HasAsOfJoin {
-		return fmt.Sprintf("\nASOF LEFT JOIN (%s) AS %s ON %s", events, c.alias, on), err
+	// The HAVING drops nothing. It lowers the guess of the size, so that the engine holds these and streams the rows.
+	ends := fmt.Sprintf(`SELECT id, %s - back AS stretch, max(CASE WHEN back = 0 THEN happened END) AS last_event, min(CASE WHEN back = 1 THEN happened END) AS next_event
+  FROM (%s) AS events CROSS JOIN (VALUES (0), (1)) AS steps(back) GROUP BY 1, 2 HAVING count(*) > 0`, c.stretch(r, "happened"), events)
+	opens := c.stretch(r, c.time(r, c.clock, c.After))
+	if !slices.Contains(c.filters, "") { // other rows are not looked up
+		opens = onlyIf(engine.AnyOf(c.filters), opens)
 	}
-	// The first event is the one whose forerunner was too early.
-	return fmt.Sprintf("\nLEFT JOIN (SELECT id, happened, lag(happened) OVER (PARTITION BY id ORDER BY happened) AS previous FROM (%s) AS events) AS %s ON %s AND coalesce(%s %s %[2]s.previous, true)",
-		events, c.alias, on, opens, passed), err
+	return fmt.Sprintf("\nLEFT JOIN (%s) AS %s ON %s AND %s = %[2]s.stretch", ends, c.alias, c.id.Equals(engine.ID{SQL: c.alias + ".id", Integer: c.toID.Integer}), opens), err
 }
 
 // days returns how many days after a row's own its window can reach into.

@@ -154,7 +154,7 @@ func (g *gathering) tally(ctx context.Context) error {
 		rest = append(rest, t.Filter, t.Value)
 	}
 	for _, c := range g.rows.conversions {
-		rest = append(rest, c.id.SQL)
+		rest = append(append(rest, c.id.SQL), c.filters...)
 	}
 	from, lookups, err := g.rows.lookups(g.dimensions, rest)
 	if err != nil {

@@ -21,8 +21,8 @@ type Dialect struct {
 	MaxColumns, MaxBytes int
 	// MaxStages is how many joins, groupings, windows and unions a statement may have.
 	MaxStages int
-	// HasAsOfJoin is set where ASOF LEFT JOIN works, and HasInfinity where a time can be infinite.
-	HasAsOfJoin, HasInfinity bool
+	// HasInfinity is set where a time can be infinite.
+	HasInfinity bool
 	// HasDecimalNaN is set where a decimal can be NaN or infinite, as a floating number can.
 	HasDecimalNaN bool
 

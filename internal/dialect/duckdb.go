@@ -6,7 +6,7 @@ import "math"
 var DuckDB = &Dialect{
 	Name:       "DuckDB",
 	MaxColumns: math.MaxInt32, MaxBytes: math.MaxInt32, MaxStages: math.MaxInt32,
-	HasAsOfJoin: true, HasInfinity: true,
+	HasInfinity: true,
 
 	Quotient:   "(%[1]v // %[2]v)",
 	Remainder:  "(%[1]s %% %[2]s)",
