@@ -141,24 +141,32 @@ func (p *queryPlan) fill() error {
 	// Every segment gets every period, with its zeros, unless that alone would pass the limit.
 	sparse := len(segments)*len(p.periods) > limit
 	var notes []string
+	var periods []int
+	templates, byPeriod, count := make([]Row, len(p.periods)), make([][]Row, len(p.periods)), 0
 	for period := range p.periods {
-		template, periodNotes := p.periodRow(period)
-		if template.Partial && p.WholePeriods {
-			continue
+		var periodNotes []string
+		if templates[period], periodNotes = p.periodRow(period); !templates[period].Partial || !p.WholePeriods {
+			periods, notes = append(periods, period), append(notes, periodNotes...)
 		}
-		notes = append(notes, periodNotes...)
-		for _, segment := range segments {
+	}
+	// A segment's totals lie together, so going by segment finds them in the cache.
+	for _, segment := range segments {
+		for _, period := range periods {
 			if (sparse || p.OnlyWithRows) && !p.hasRows(segment, period) {
 				continue
 			}
-			if len(r.Rows) == limit {
+			if count++; count > limit {
 				return tooManyRows(limit, grid.Plural(len(segments), "segment")+" in "+grid.Plural(len(p.periods), "period"))
 			}
-			row := template
+			if byPeriod[period] == nil && !sparse && !p.OnlyWithRows {
+				byPeriod[period] = make([]Row, 0, len(segments))
+			}
+			row := templates[period]
 			row.Segment, row.Numbers = segment, append(p.numbers(segment, period), p.limits(segment, period)...)
-			r.Rows = append(r.Rows, row)
+			byPeriod[period] = append(byPeriod[period], row)
 		}
 	}
+	r.Rows = slices.Concat(byPeriod...)
 	if sparse && !p.OnlyWithRows {
 		r.Notes = append(r.Notes, "Rows for a segment and period with no data are left out, to stay within the limit on rows.")
 	}

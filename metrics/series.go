@@ -3,6 +3,7 @@ package metrics
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -63,6 +64,24 @@ func (s *Series) Inputs(segment Segment, period int) []float64 {
 	return values
 }
 
+// EachInputs yields Inputs for every period in turn, in one slice that is reused.
+func (s *Series) EachInputs(segment Segment) iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		found, values := make([]*groups, len(s.inputs)), make([]float64, len(s.inputs))
+		for i := range s.inputs {
+			found[i] = s.inputs[i].cut.segments[segment.key()]
+		}
+		for period := range s.Periods {
+			for i := range s.inputs {
+				values[i] = s.inputs[i].value(found[i], period)
+			}
+			if !yield(period, values) {
+				return
+			}
+		}
+	}
+}
+
 // Value returns the metric for a segment and period, or NaN where it is undefined.
 func (s *Series) Value(segment Segment, period int) float64 {
 	if s.Faults != nil { // a formula could make a number of nothing
@@ -94,8 +113,8 @@ func Segments(series ...*Series) []Segment {
 	for _, s := range series {
 		for _, in := range s.inputs {
 			for key, g := range in.cut.segments {
-				for period := 0; period < len(s.Periods) && !listed[key]; period++ {
-					if in.hasRows(g, period) {
+				for period, done := 0, listed[key]; period < len(s.Periods) && !done; period++ {
+					if done = in.hasRows(g, period); done {
 						listed[key], segments = true, append(segments, strings.Split(key, labelSeparator))
 					}
 				}

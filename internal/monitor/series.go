@@ -194,9 +194,9 @@ func largest(series *metrics.Series) (segments []metrics.Segment, others int) {
 	all := make([]sized, len(segments))
 	for i, segment := range segments {
 		all[i].Segment = segment
-		for period := range series.Periods {
+		for _, inputs := range series.EachInputs(segment) {
 			// The last aggregate is a ratio's denominator.
-			if inputs := series.Inputs(segment, period); !math.IsNaN(inputs[len(inputs)-1]) {
+			if !math.IsNaN(inputs[len(inputs)-1]) {
 				all[i].size += math.Abs(inputs[len(inputs)-1])
 			}
 		}
