@@ -44,7 +44,7 @@ func (s *Scorecard) Board() Board {
 			overall = append(overall, r)
 		}
 	}
-	b := Board{Reach: reachOf(comparisons(overall))}
+	b := Board{Reach: ReachOf(comparisons(overall))}
 	// The axis grows to show a margin, unless that would flatten the intervals.
 	for widest, i := 4*b.Reach, 0; i < len(overall); i++ {
 		if margin := overall[i].measure.Margin; margin > b.Reach && margin <= widest {

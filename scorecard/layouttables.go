@@ -17,8 +17,8 @@ type tables struct {
 	bayesian bool
 }
 
-// reachOf returns the end of an axis that fits most of the comparisons.
-func reachOf(shown []Comparison) float64 {
+// ReachOf returns the end of an axis that fits most of the comparisons.
+func ReachOf(shown []Comparison) float64 {
 	var extents []float64
 	for _, c := range shown {
 		if extent := grid.Float(max(math.Abs(float64(c.LiftLow)), math.Abs(float64(c.LiftHigh)))); extent.IsDefined() {
@@ -37,7 +37,7 @@ func (s *Scorecard) Level() string { return exactly(1 - s.Alpha) }
 
 // newGrid starts a table whose bars share an axis.
 func (t tables) newGrid(title string, shown []Comparison) (*grid.Grid, float64) {
-	reach := reachOf(shown)
+	reach := ReachOf(shown)
 	interval := t.Level() + " interval of the lift"
 	g := &grid.Grid{Title: title, Columns: []grid.Column{
 		{Left: true}, {Header: t.Control}, {Header: t.variant}, {Header: "Delta"}, {Header: "Lift"},

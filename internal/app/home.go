@@ -31,9 +31,26 @@ const (
 // KeyMetrics returns those of `key_metrics` or, with none, of the first report. Each is a report of its own,
 // so that one that fails, or whose source is late, holds no other back.
 func (v *View) KeyMetrics(ctx context.Context) (Computed[[]KeyMetric], error) {
-	return compute(ctx, v, analysisWork, "key metrics", nil, func(ctx context.Context, a *App) ([]KeyMetric, error) {
+	return v.keyMetrics(ctx, v.Project.KeyMetrics)
+}
+
+// KeyMetric returns any metric that has days as a key metric would show.
+func (v *View) KeyMetric(ctx context.Context, name string) (KeyMetric, error) {
+	metric, err := v.metricWithDays(name)
+	if err != nil {
+		return KeyMetric{}, err
+	}
+	found, err := v.keyMetrics(ctx, Texts("metric", metric.Name))
+	if err != nil {
+		return KeyMetric{}, err
+	}
+	return found.Value[0], nil
+}
+
+func (v *View) keyMetrics(ctx context.Context, names []configs.Text) (Computed[[]KeyMetric], error) {
+	return compute(ctx, v, analysisWork, "key metrics", names, func(ctx context.Context, a *App) ([]KeyMetric, error) {
 		all := []KeyMetric{}
-		for _, definition := range keyReports(a.model) {
+		for _, definition := range keyReports(a.model, names) {
 			section := definition.Sections[0]
 			metric, _ := a.Project().Metrics.Get(section.Metrics[0].Value)
 			key := KeyMetric{Metric: metric.Name, Label: metric.Name}
@@ -54,7 +71,7 @@ func (v *View) KeyMetrics(ctx context.Context) (Computed[[]KeyMetric], error) {
 	})
 }
 
-func keyReports(model *metrics.Model) (all []*configs.Report) {
+func keyReports(model *metrics.Model, names []configs.Text) (all []*configs.Report) {
 	project := model.Project
 	add := func(name configs.Text, from *configs.Report, section configs.Section) {
 		metric, visible := project.Metrics.Get(name.Value)
@@ -81,7 +98,7 @@ func keyReports(model *metrics.Model) (all []*configs.Report) {
 		}
 		add(name, &configs.Report{}, section)
 	}
-	for _, name := range project.KeyMetrics {
+	for _, name := range names {
 		addAlone(name)
 	}
 	if len(all) > 0 {

@@ -61,6 +61,14 @@ func (v *View) metric(name string) (*metrics.Model, *metrics.Metric, error) {
 	return model, metric, err
 }
 
+func (v *View) metricWithDays(name string) (*metrics.Metric, error) {
+	_, metric, err := v.metric(name)
+	if err == nil && !metric.HasDays() {
+		err = Errorf(Invalid, "%s has no time, so it has no periods; query it over all time", metric.Name)
+	}
+	return metric, err
+}
+
 // MetricOverview describes a metric and its uses. It reads no data.
 func (v *View) MetricOverview(name string) (*MetricOverview, error) {
 	model, metric, err := v.metric(name)
@@ -183,10 +191,7 @@ const (
 // MetricReport is a report on one metric: its headline periods and trends or, given a dimension, the
 // largest segments of that. A nil asOf means the last day for which its sources are complete.
 func (v *View) MetricReport(ctx context.Context, name, dimension string, asOf *calendar.Date) (Computed[*reports.Report], error) {
-	_, metric, err := v.metric(name)
-	if err == nil && !metric.HasDays() {
-		err = Errorf(Invalid, "%s has no time, so it has no periods; query it over all time", metric.Name)
-	}
+	metric, err := v.metricWithDays(name)
 	if err != nil {
 		return Computed[*reports.Report]{}, err
 	}

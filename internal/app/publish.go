@@ -51,7 +51,7 @@ func RunDue(ctx context.Context, dir string, options Options) error {
 	return withStore(ctx, dir, func(s *store.Store) error {
 		err := errors.Join(runThenBuild(ctx, dir, s, options), fillOnce(ctx, dir, s, options))
 		if project, _ := definitions(ctx, dir, s); project != nil && ctx.Err() == nil { // tick has told of their faults
-			err = errors.Join(err, lookAtSources(ctx, project, s, options), watchMetrics(ctx, project, s, options))
+			err = errors.Join(err, lookAtSources(ctx, project, s, options), watchMetrics(ctx, project, s, options), notifyOnce(ctx, project, s, options))
 		}
 		return err
 	})
@@ -66,6 +66,7 @@ func (s *Service) RunSchedules(ctx context.Context) {
 	defer watching.Wait()
 	watching.Go(func() { s.watchSources(ctx) })
 	watching.Go(func() { s.watchMetrics(ctx) })
+	watching.Go(func() { s.keepNotifying(ctx) })
 	k := s.newKeeper()
 	watching.Go(func() { s.keepFilling(ctx) })
 	defer k.running.Wait()

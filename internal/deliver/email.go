@@ -87,6 +87,9 @@ func (e Email) Check(ctx context.Context) error {
 	return to.submit(ctx, nil)
 }
 
+// HasMailServer reports whether e-mail is set up at all.
+func HasMailServer(getenv func(string) string) bool { return getenv(serverVariable) != "" }
+
 // envelope is who writes to whom, and through which server.
 type envelope struct {
 	server     mailServer

@@ -146,7 +146,7 @@ func (s *site) calls(metric, dimension, kind, job, run string) (calls []call) {
 		if strings.Contains(route.Path, "/metrics/") || strings.Contains(route.Path, "/sources/") {
 			name = metric
 		}
-		path := strings.NewReplacer(":name", name, ":kind", kind, ":key", job, ":id", run).Replace(route.Path)
+		path := strings.NewReplacer(":name", name, ":kind", kind, ":key", job, ":id", run, ":node", kind+"%3A"+job).Replace(route.Path)
 		switch {
 		case strings.ContainsAny(path, ":*"):
 			s.t.Fatalf("%s has a parameter that this test cannot fill in", route.Path)

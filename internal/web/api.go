@@ -21,7 +21,7 @@ const healthPath = "/-/healthy"
 func (s *server) routeAPI(router gin.IRouter) {
 	var all []endpoint
 	document := sync.OnceValue(func() any { return openAPI(all) })
-	all = slices.Concat(metricEndpoints(), experimentEndpoints(), reportEndpoints(), runEndpoints(), monitoringEndpoints(), []endpoint{
+	all = slices.Concat(metricEndpoints(), experimentEndpoints(), reportEndpoints(), runEndpoints(), monitoringEndpoints(), catalogEndpoints(), []endpoint{
 		get("/openapi.json", "getOpenAPI", "This document", func(*request) (any, error) { return document(), nil }),
 		{method: http.MethodPost, path: ofrepFlags + "/:key", id: "evaluateFlag", summary: "OFREP: assign a subject, and log its exposure",
 			body: reflect.TypeFor[evaluationRequest](), answer: reflect.TypeFor[evaluation](), handler: evaluateFlag},
@@ -108,6 +108,9 @@ func metricEndpoints() []endpoint {
 		get("/metrics/:name/report", "getMetricReport", "A metric's headline periods and trends", asOf(func(r *request, day *calendar.Date) (*reports.Report, error) {
 			return valueOf(r.view.MetricReport(r.ctx, r.Param("name"), r.Query("by"), day))
 		}), asOfParameter, parameter{"by", "string", "A dimension, whose largest segments to give instead"}),
+		get("/metrics/:name/moves", "getMetricMoves", "What the experiments that measure a metric found", func(r *request) (app.MetricMoves, error) {
+			return r.view.MetricMoves(r.ctx, r.Param("name"))
+		}),
 		lineageEndpoint("metric", "getMetricLineage"),
 		get("/key-metrics", "listKeyMetrics", "The home page's metrics", func(r *request) (keyMetricList, error) {
 			found, err := r.view.KeyMetrics(r.ctx)

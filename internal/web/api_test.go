@@ -214,6 +214,7 @@ func TestOpenAPIDocumentIsTrue(t *testing.T) {
 			}
 		}
 	}
+	c.callCatalog()
 	c.call(200, "/-/healthy", "")
 	c.call(200, "/-/metrics", "")
 	c.answered["evaluateFlag"], c.answered["evaluateFlags"] = true, true // ofrep_test.go holds them to the document

@@ -121,11 +121,16 @@ func TestBrowserFindsEveryPageHeadedAndFittingAPhone(t *testing.T) {
 	s := newSite(t, strings.NewReplacer("Payments", long, "Funnel", long, "Growth", long+", label: "+long+", tags: ["+long+"]", "A shorter checkout", long,
 		"experiments:\n", "reports:\n  weekly: {title: "+long+", owner: "+long+", metrics: [buyers], trend: {weeks: 2}, deliver: [{file: "+long+".csv}]}\nexperiments:\n").Replace(experimentsProject))
 	s.expect(s.ask(http.MethodPost, "/api/v1/runs", `{"kind": "report", "name": "weekly"}`), http.StatusOK, "published")
-	b := s.browse()
+	known := lodging()
+	stays := &known.Nodes[0]
+	stays.Label, stays.Description, stays.Tags, stays.Definition, stays.Columns[0].Name, known.Nodes[5].Name = long, long, []string{long}, long, long, long
+	b := s.take(known).browse()
 	b.do(chromedp.EmulateViewport(390, 800))
 	for path := range strings.FieldsSeq(`/ /home/key-metrics /experiments /experiments/checkout?bayes=1 /experiments/checkout/result?metric=buyers
 		/experiments/checkout/lineage?metric=buyers /power /reports /reports/weekly /reports/weekly/deliver /runs /runs/1 /runs/1/edition /sources
-		/metrics /metrics/buyers /metrics/buyers/cut?by=channel /explore?metric=buyers&by=channel`) {
+		/metrics /metrics/buyers /metrics/buyers/cut?by=channel /explore?metric=buyers&by=channel /metrics/buyers/moves /inbox /search?q=stays /catalog
+		/catalog/unread /catalog/team/growth /catalog/person/ana+data@example.com /catalog/source/orders /catalog/dashboard/tableau%2Fstays /catalog/post/posts%2Fwhy
+		/catalog/metric/buyers/about /catalog/metric/buyers/lineage /catalog/metric/buyers/history /catalog/team/growth/list?of=owns ` + staysPath) {
 		b.open(path)
 		if got := read(b, chromedp.Evaluate[[2]int](`[document.querySelectorAll("h1").length, document.documentElement.scrollWidth]`)); got[0] != 1 || got[1] > 390 {
 			t.Errorf("%s has %d headings, and is %d pixels wide on a phone", path, got[0], got[1])

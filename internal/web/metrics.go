@@ -2,10 +2,7 @@ package web
 
 import (
 	"html/template"
-	"math"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -21,32 +18,22 @@ func (s *server) routeMetrics(router gin.IRouter) {
 	router.GET("/metrics/:name/figures", s.page(metricFigures))
 	router.GET("/metrics/:name/cut", s.page(metricCut))
 	router.GET("/metrics/:name/anomalies", s.page(metricAnomalies))
+	router.GET("/metrics/:name/moves", s.page(metricMoves))
 }
 
 type metricsView struct {
 	*app.FoundMetrics
-	Search         string
-	First, Last    int64
-	Previous, Next string
+	pager
+	Search string
 }
 
 func metricsPage(r *request) error {
-	number, err := strconv.Atoi(r.DefaultQuery("page", "1"))
-	if err != nil || number < 1 || number > math.MaxInt32 {
-		return app.Errorf(app.Invalid, "page: %q is not a page's number; they start at 1", r.Query("page"))
+	paging, err := r.askedPage(app.MetricsPerPage)
+	if err != nil {
+		return err
 	}
-	v := metricsView{FoundMetrics: r.view.FindMetrics(r.Query("q"), number, app.ExploreRequest{}), Search: r.Query("q")}
-	before := int64(number-1) * app.MetricsPerPage
-	v.First, v.Last = before+1, before+int64(len(v.Metrics))
-	pageAt := func(number int) string {
-		return "/metrics?" + url.Values{"q": {v.Search}, "page": {strconv.Itoa(number)}}.Encode()
-	}
-	if number > 1 {
-		v.Previous = pageAt(number - 1)
-	}
-	if v.Last < int64(v.Matches) {
-		v.Next = pageAt(number + 1)
-	}
+	v := metricsView{FoundMetrics: r.view.FindMetrics(r.Query("q"), int(paging.Number), app.ExploreRequest{}), Search: r.Query("q")}
+	v.pager = r.pager(paging, len(v.Metrics), v.Matches)
 	if r.isPart() {
 		return r.show("metrics_found", page{Content: v})
 	}

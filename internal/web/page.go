@@ -37,6 +37,8 @@ type page struct {
 	IsBare bool
 	// IsUndated keeps the layout from saying when the results were computed. The explorer's result says so itself.
 	IsUndated bool
+	// Search is the text in the search box.
+	Search string
 }
 
 type layoutView struct {
@@ -49,16 +51,21 @@ type layoutView struct {
 
 type link struct{ Path, Text string }
 
-var navigation = []link{{"/", "Home"}, {"/experiments", "Experiments"}, {"/reports", "Reports"}, {"/metrics", "Metrics"}, {"/explore", "Explore"}, {"/runs", "Runs"}}
+var navigation = []link{{"/", "Home"}, {"/experiments", "Experiments"}, {"/reports", "Reports"}, {"/metrics", "Metrics"}, {"/explore", "Explore"}, {"/catalog", "Catalog"}, {"/runs", "Runs"}}
 
 var templateFunctions = template.FuncMap{
-	"asset":   assetPath,
-	"prose":   prose,
-	"path":    pathTo,
-	"jobPath": func(job store.Job) string { return pathTo("/"+job.Kind+"s", job.Name) },
-	"article": render.Article,
-	"plural":  grid.Plural[int],
-	"integer": func(n int64) string { return grid.Integer.Apply(float64(n)) },
+	"asset":    assetPath,
+	"prose":    prose,
+	"path":     pathTo,
+	"jobPath":  func(job store.Job) string { return pathTo("/"+job.Kind+"s", job.Name) },
+	"nodePath": nodePath,
+	"nodePart": nodePart,
+	"markdown": render.Prose,
+	"search":   searchFor,
+	"add":      func(a, b int) int { return a + b },
+	"article":  render.Article,
+	"plural":   grid.Plural[int],
+	"integer":  func(n int64) string { return grid.Integer.Apply(float64(n)) },
 }
 
 var backticked = regexp.MustCompile("`([^`]+)`")

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -38,7 +39,8 @@ func Handler(service *app.Service, options Options) http.Handler {
 	router := gin.New()
 	router.UseEscapedPath = true         // a name can hold a slash
 	router.RedirectTrailingSlash = false // gin would answer those before the guard
-	router.Use(s.observe, s.guard)
+	router.UnescapePathValues = false    // gin would read a plus sign as a space
+	router.Use(s.observe, s.guard, unescapePath)
 	router.GET("/assets/:name", serveAsset)
 	router.NoRoute(s.handle(func(r *request) error { return app.Errorf(app.NotFound, "there is nothing at %s", r.Request.URL.Path) }))
 	s.routeSignIn(router)
@@ -48,11 +50,18 @@ func Handler(service *app.Service, options Options) http.Handler {
 	s.routeMetrics(router)
 	s.routeExplorer(router)
 	s.routeRuns(router)
+	s.routeCatalog(router)
 	router.GET("/sources", s.page(sourcesPage))
 	router.GET("/builds", s.page(buildsPage))
 	router.GET("/refresh", s.handle(refresh))
 	s.routeAPI(router)
 	return router
+}
+
+func unescapePath(c *gin.Context) {
+	for i, param := range c.Params {
+		c.Params[i].Value, _ = url.PathUnescape(param.Value) // package url escaped it
+	}
 }
 
 // shutdownTime is how long the requests under way get to finish.
