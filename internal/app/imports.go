@@ -61,7 +61,9 @@ func (a *App) Import(ctx context.Context, request ingest.Request) (imported Impo
 			return err
 		}
 		result, err := f.importer().Import(ctx, request)
-		imported.Imports = []*ingest.Result{result}
+		if err == nil {
+			imported.Imports = []*ingest.Result{result}
+		}
 		return err
 	})
 	return imported, err

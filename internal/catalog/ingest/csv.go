@@ -64,6 +64,9 @@ func extractCSV(b *batch) error {
 			b.found[kind.noun]++
 			return kind.add(b, r, filepath.Dir(paths[i]))
 		})
+		if err == nil && kind == nil && !b.request.Force { // as a failed export would be
+			err = b.fileFault(paths[i], errors.New("it has no rows; if the list is really empty, use --force"))
+		}
 	}
 	return err
 }

@@ -146,6 +146,7 @@ func TestABadImportNamesItsPlaceAndChangesNothing(t *testing.T) {
 		{"csv", "l.csv", "name,url\nA,https://example.com\na,https://example.com/2\n", "l.csv:3: dashboard:other/a is also at l.csv:2"},
 		{"csv", "l.csv", "name,thumbnail\nA,../outside.png\n", "nothing is fetched from elsewhere"},
 		{"csv", "l.csv", "name,thumbnail\nA,l.csv\n", "it is not a PNG"},
+		{"csv", "l.csv", "name,email\n", "l.csv: it has no rows"},
 		{"csv", "l.csv", "colour,size\nred,1\n", "the columns fit no list"},
 	} {
 		w.write(c[1], c[2])

@@ -26,7 +26,7 @@ func (r record) get(names ...string) string {
 		if at := slices.Index(r.columns, name); at >= 0 {
 			value, err := r.Text(at)
 			if *r.fault = cmp.Or(*r.fault, err); value != "" {
-				return strings.Clone(value)
+				return strings.Clone(strings.ReplaceAll(value, "\u00a0", " "))
 			}
 		}
 	}
