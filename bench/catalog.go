@@ -107,7 +107,7 @@ func (b *bench) catalogServed(ctx context.Context, c *company, dir string) (rows
 		{"a search's page", func(i int) ask { return search("/search", c.search(i), "</html>") }},
 		{"suggestions", func(i int) ask {
 			text := c.search(i % 3)
-			return search("/api/v1/search/suggestions", text[:1+c.random.IntN(len(text))], `"name"`)
+			return search("/api/v1/search/suggestions", text[:1+c.random.IntN(len(text))], `"results"`)
 		}},
 		{"a table's page", func(int) ask {
 			i := c.popular(len(c.tables))
