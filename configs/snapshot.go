@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func Restore(dir string, snapshot Snapshot) (*Project, error) {
 // IsCurrent reports whether loading the project again would read the same YAML.
 func (p *Project) IsCurrent() bool {
 	for name, data := range p.Snapshot.Files {
-		if now, err := readFile(absolute(p.Dir, name)); err != nil || !bytes.Equal(now, data) {
+		if !fileHolds(absolute(p.Dir, name), data) {
 			return false
 		}
 	}
@@ -51,6 +52,26 @@ func (p *Project) IsCurrent() bool {
 		paths, err := matchFiles(i.dir, i.pattern)
 		return err != nil || !slices.Equal(paths, i.paths)
 	})
+}
+
+// fileHolds compares a piece at a time, since a server asks at each request and the YAML may be megabytes.
+func fileHolds(path string, data []byte) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(data)) {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() //nolint:errcheck // only read
+	const size = 32 << 10
+	now := make([]byte, min(len(data), size))
+	for piece := range slices.Chunk(data, size) {
+		if _, err := io.ReadFull(file, now[:len(piece)]); err != nil || !bytes.Equal(now[:len(piece)], piece) {
+			return false
+		}
+	}
+	return true
 }
 
 // include is what a pattern matched when the project was loaded.

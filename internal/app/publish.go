@@ -115,6 +115,9 @@ func tick(ctx context.Context, dir string, s *store.Store, options Options, k *k
 
 // definitions returns the project or, with the faults of one that is broken, the last that was sound.
 func definitions(ctx context.Context, dir string, s *store.Store) (*configs.Project, error) {
+	if project, ok := served.Load(dir); ok && project.(*configs.Project).IsCurrent() {
+		return project.(*configs.Project), nil
+	}
 	project, loadErr := configs.Load(dir)
 	if loadErr == nil {
 		snapshot, err := json.Marshal(project.Snapshot)

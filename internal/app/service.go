@@ -69,9 +69,14 @@ func NewService(ctx context.Context, dir string, options Options, limits Limits)
 
 // Close ends the work that is under way, and waits for it.
 func (s *Service) Close() error {
+	served.Delete(s.dir)
 	s.results.close()
 	return errors.Join(s.logs.close(), s.catalog.Close(), s.store.Close())
 }
+
+// served holds each service's sound definitions by folder, so that the work beside it loads no copies of its own:
+// at 12,000 metrics, each is 50 MB.
+var served sync.Map
 
 // brokenPause is how long definitions with errors are left before they are tried again.
 const brokenPause = time.Second
@@ -96,6 +101,9 @@ func (s *Service) definitions(ctx context.Context) (*loaded, error) {
 		if !reflect.DeepEqual(project.Server, s.server) {
 			s.options.Log.Warn("the `server` settings have changed; restart to apply them")
 		}
+	}
+	if served.Delete(s.dir); faults == nil {
+		served.Store(s.dir, s.loaded.project)
 	}
 	return s.loaded, nil
 }
