@@ -61,10 +61,11 @@ func (x *index) veilOf(access Access) *veil {
 			hide(n)
 		}
 	}
-	for i := 0; i < len(queue); i++ {
-		for output := range x.flows(queue[i], downstream) {
+	for done := 0; done < len(queue); { // hide adds to it
+		for output := range x.flows(queue[done], downstream) {
 			hide(output)
 		}
+		done++
 	}
 	for _, n := range queue { // a job's SQL shows its output's columns, but its other outputs do not rest on that one
 		for input := range x.flows(n, upstream) {
