@@ -66,7 +66,7 @@ func (v *View) push(ctx context.Context, work func(*filler) (*ingest.Result, err
 }
 
 // writeComment gives the warehouse a table's new description, where the project asks for that.
-func (v *View) writeComment(ctx context.Context, graph *catalog.Graph, id catalog.ID) error {
+func (v *View) writeComment(ctx context.Context, graph *catalog.Graph, id catalog.ID, description string) error {
 	if !v.Project.Catalog.WriteComments || id.Kind() != catalog.Table {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (v *View) writeComment(ctx context.Context, graph *catalog.Graph, id catalo
 	a, err := open(ctx, v.Project, v.service.options)
 	if err == nil {
 		defer a.Close()
-		err = survey.WriteComment(ctx, a.model.Engine, table.ID, table.Details.Description)
+		err = survey.WriteComment(ctx, a.model.Engine, table.ID, strings.TrimSpace(description))
 	}
 	if err != nil {
 		return Errorf(Failed, "the description is saved, but the warehouse did not take it as a comment; save it again once this is mended: %w", err)

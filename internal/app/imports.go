@@ -112,6 +112,9 @@ func (a *App) Origins(ctx context.Context) (Origins, error) {
 	listed := Origins{[]OriginState{}}
 	err := a.filling(ctx, func(f *filler) error {
 		origins, err := f.catalog.Origins(ctx)
+		origins = slices.DeleteFunc(origins, func(o catalog.Origin) bool {
+			return o.Nodes == 0 && o.Name != catalog.ProjectOrigin && !f.imports(o.Name)
+		})
 		for _, i := range f.project.Imports.All() {
 			if name := ingest.Origin(i.Kind, i.Name); !slices.ContainsFunc(origins, func(o catalog.Origin) bool { return o.Name == name }) {
 				origins = append(origins, catalog.Origin{Name: name})
@@ -125,6 +128,11 @@ func (a *App) Origins(ctx context.Context) (Origins, error) {
 		return err
 	})
 	return listed, err
+}
+
+// imports reports whether an origin is one of the project's own imports.
+func (f *filler) imports(origin string) bool {
+	return slices.ContainsFunc(f.project.Imports.All(), func(i *configs.Import) bool { return ingest.Origin(i.Kind, i.Name) == origin })
 }
 
 // ForgetOrigin takes all that an import or a push has said out of the catalog. People's edits stay.

@@ -44,7 +44,10 @@ func (v *View) Edit(ctx context.Context, id catalog.ID, asked NodeEdit) error {
 		if asked.Status == nil && asked.StatusNote != "" {
 			return Errorf(Invalid, "status_note goes with a status; give that too")
 		}
-		return g.Edit(ctx, id, v.Visitor.person(), edit)
+		if err := g.Edit(ctx, id, v.Visitor.person(), edit); err != nil || asked.Description == nil {
+			return err
+		}
+		return v.writeComment(ctx, g, id, *asked.Description)
 	})
 }
 

@@ -3,9 +3,12 @@
 package survey
 
 import (
+	"errors"
+	"slices"
 	"testing"
 
 	"github.com/noctua-metrics/noctua/internal/catalog"
+	"github.com/noctua-metrics/noctua/internal/catalog/ingest"
 	"github.com/noctua-metrics/noctua/internal/fixture"
 	"github.com/noctua-metrics/noctua/internal/testservers"
 )
@@ -28,22 +31,23 @@ func TestWarehouse(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		model.Project.Catalog.Schemas, model.Project.Catalog.Profile = []string{home.Database + "." + w.Schema}, []string{"test_*"}
+		// On Trino the table can be in another catalog than the view.
+		model.Project.Catalog.Schemas, model.Project.Catalog.Profile = []string{home.Database + "." + w.Schema, ingest.Parts(orders)[0] + "." + w.Schema}, []string{"test_*"}
 		databases, err := Databases(t.Context(), model)
-		expect(t, []any{databases, err}, "[["+home.Database+"] <nil>]")
-		listed, err := Database(t.Context(), model, home.Database)
-		if err != nil {
-			t.Fatal(err)
-		}
 		nodes := map[catalog.ID]catalog.Node{}
-		for _, node := range listed.Nodes {
-			nodes[node.ID] = node
+		var edges []catalog.Edge
+		for _, database := range databases {
+			listed, fault := Database(t.Context(), model, database)
+			edges, err = append(edges, listed.Edges...), errors.Join(err, fault)
+			for _, node := range listed.Nodes {
+				nodes[node.ID] = node
+			}
 		}
-		if len(nodes) != 3 || nodes[orders].Columns == nil || nodes[view].Rows == nil {
-			t.Fatalf("listed %v", nodes)
+		if err != nil || nodes[orders].Columns == nil || nodes[view].Rows == nil {
+			t.Fatalf("listed %v: %v", nodes, err)
 		}
 		expect(t, []any{nodes[orders].Description, nodes[view].Description}, "["+comment+" "+comment+"]")
 		expect(t, []any{nodes[orders].Columns[2].Name, nodes[orders].Columns[2].Description, *nodes[view].Rows}, "[amount In euros 49]")
-		expect(t, listed.Edges, "[{"+string(view)+" derived_from "+string(orders)+"}]")
+		expect(t, slices.Contains(edges, catalog.Edge{From: view, Relation: catalog.DerivedFrom, To: orders}), "true")
 	})
 }
