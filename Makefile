@@ -8,10 +8,21 @@ JS_PACKAGES = eslint@9.39.1 @eslint/js@9.39.1 typescript@5.9.3
 JS_TOOLS = $(TOOLS)/js-$(firstword $(shell echo $(JS_PACKAGES) | cksum))
 JS = $(wildcard internal/web/assets/*.js)
 
-.PHONY: build demo test test-race fuzz servers test-integration test-superset lint lint-js lint-clients bench bench-warehouses calibrate clean
+.PHONY: build dist demo test test-race fuzz servers test-integration test-superset lint lint-js lint-clients bench bench-warehouses calibrate clean
 
 build:
 	$(GO) build -o bin/noctua ./cmd/noctua
+
+# Writes dist/noctua-VERSION-OS-ARCH.tar.gz, for the system that it runs on.
+RELEASE = noctua-$(shell sed -n '/^## /{s///p;q;}' CHANGELOG.md)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
+dist:
+	rm -rf dist/$(RELEASE)
+	mkdir -p dist/$(RELEASE)/completions
+	$(GO) build -trimpath -ldflags '-s -w' -o dist/$(RELEASE)/noctua ./cmd/noctua
+	cp -R README.md CHANGELOG.md docs dist/$(RELEASE)
+	cd dist/$(RELEASE) && ./noctua schema > noctua.schema.json && ./noctua completion bash > completions/noctua.bash && \
+		./noctua completion zsh > completions/_noctua && ./noctua completion fish > completions/noctua.fish
+	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 
 demo: build
 	bin/noctua demo
@@ -80,4 +91,4 @@ calibrate:
 	bin/calibrate $(CALIBRATE)
 
 clean:
-	rm -rf bin .bench noctua-demo
+	rm -rf bin dist .bench noctua-demo

@@ -92,6 +92,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 func (in *invocation) commands() []*cobra.Command {
 	return []*cobra.Command{in.demoCommand(), in.initCommand(), in.checkCommand(), in.scorecardCommand(), in.reportCommand(), in.queryCommand(), in.metricsCommand(), in.searchCommand(), in.anomaliesCommand(),
 		in.powerCommand(), in.aaCommand(), in.interactionsCommand(), in.assignCommand(), in.buildCommand(), in.importCommand(), in.runCommand(), in.runsCommand(), in.serveCommand(), in.tokenCommand(),
+		in.schemaCommand(), in.versionCommand(),
 	}
 }
 

@@ -26,6 +26,12 @@ const FileName = "state.db"
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// Format returns the number of the format that this version writes.
+func Format() int {
+	files, _ := migrations.ReadDir("migrations") // it is embedded
+	return len(files)
+}
+
 // Store is an open database. Several processes can have one open at once.
 type Store struct {
 	db  *sql.DB
