@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/tidwall/gjson"
@@ -71,10 +73,10 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 
 func TestTheManualNamesEveryEndpoint(t *testing.T) {
 	server := startServing(t, "-C", fixture.Dir(t, servedProject), "serve")
-	defer server.stop()
+	defer server.finish(t)
 	placeholder := regexp.MustCompile(`\{\w+\}|\b[A-Z]{2,}\b`)
 	text := placeholder.ReplaceAllString(wholeManual(t), "X")
-	paths := gjson.Get(fetch(t, server.url+"/api/v1/openapi.json", ""), "paths.@keys").Array()
+	paths := gjson.Get(server.ask(t.Context(), t, http.MethodGet, "/api/v1/openapi.json", nil), "paths.@keys").Array()
 	for _, path := range paths {
 		short := placeholder.ReplaceAllString(strings.TrimPrefix(path.Str, "/api/v1"), "X")
 		if !regexp.MustCompile("(`| |/api/v1)" + regexp.QuoteMeta(short) + "[`?]").MatchString(text) {
@@ -84,28 +86,6 @@ func TestTheManualNamesEveryEndpoint(t *testing.T) {
 	if len(paths) < 30 {
 		t.Errorf("there are only %d endpoints", len(paths))
 	}
-}
-
-func fetch(t *testing.T, url, body string) string {
-	method := http.MethodGet
-	if body != "" {
-		method = http.MethodPost
-	}
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl -d says
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close() //nolint:errcheck // it is only read
-	answer, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		t.Errorf("%s gave %d: %s %v", url, response.StatusCode, answer, err)
-	}
-	return string(answer)
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
@@ -189,12 +169,33 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			}
 		}
 	}
-	server := startServing(t, "-C", demo, "serve")
-	for _, words := range requests {
-		fetch(t, server.url+strings.TrimPrefix(words[1], "localhost:8080"), words[3])
+	if ran < 25 || len(requests) < 2 {
+		t.Errorf("only %d commands ran, and there are %d requests", ran, len(requests))
 	}
-	if server.stop(); <-server.status != exitOK || ran < 25 || len(requests) < 2 {
-		t.Errorf("%d commands and %d requests ran", ran, len(requests))
+	checkServed(t, demo, requests)
+}
+
+// checkServed sends the manual's requests with curl, and its queries for the SQL port.
+func checkServed(t *testing.T, demo string, requests [][]string) {
+	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", anyFreePort)
+	if err != nil || free.Close() != nil {
+		t.Fatal(err)
+	}
+	server := startServing(t, "-C", demo, "serve", "--sql-listen", free.Addr().String())
+	defer server.finish(t)
+	for _, words := range requests {
+		method := map[string]string{"": http.MethodGet, "-d": http.MethodPost}[words[2]]
+		server.ask(t.Context(), t, method, strings.TrimPrefix(words[1], "localhost:8080"), strings.NewReader(words[3]))
+	}
+	conn, err := pgconn.Connect(t.Context(), "postgres://reader@"+free.Addr().String()+"/noctua?sslmode=disable")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context()) //nolint:errcheck // it only read
+	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(manual(t)["../../docs/sql.md"], -1) {
+		if results, err := conn.Exec(t.Context(), block[1]).ReadAll(); err != nil || len(results[0].Rows) == 0 {
+			t.Errorf("%s gave no rows: %v", block[1], err)
+		}
 	}
 }
 
