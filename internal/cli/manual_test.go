@@ -199,5 +199,5 @@ func checkServed(t *testing.T, demo string, requests [][]string) {
 	}
 }
 
-// needsMore matches the commands that never end, or need another tool's files or some past. Only their flags are checked.
-var needsMore = regexp.MustCompile(`^noctua (serve|demo|import|runs .*--(on|show))`)
+// needsMore matches the commands that never end, or need other files, an account or some past. Only their flags are checked.
+var needsMore = regexp.MustCompile(`noctua (serve|demo|import|runs .*--(on|show)|.* --deliver\b)`)
