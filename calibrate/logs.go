@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -9,9 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/noctua-metrics/noctua/internal/demo/tabular"
 )
 
 // log is the rows of a source. Each is a time and up to four numbers.
@@ -65,38 +64,15 @@ func writeLogs(dir string, w world, sources []*rand.Rand) error {
 
 // write stores the log as Parquet. Every number but an amount is whole.
 func (l *log) write(path string, names ...string) error {
-	required := parquet.Repetitions.Required
-	fields := schema.FieldList{schema.MustPrimitive(schema.NewPrimitiveNodeLogical("ts", required, schema.NewTimestampLogicalType(false, schema.TimeUnitMicros), parquet.Types.Int64, -1, -1))}
-	columns := []any{l.times}
+	columns := []tabular.Column{tabular.Timestamps("ts", func(row int) int64 { return l.times[row] })}
 	for i, name := range names {
+		column := tabular.Integers(name, func(row int) int64 { return int64(l.numbers[i][row]) })
 		if name == "amount" {
-			fields, columns = append(fields, schema.NewFloat64Node(name, required, -1)), append(columns, l.numbers[i])
-			continue
+			column = tabular.Numbers(name, func(row int) float64 { return l.numbers[i][row] })
 		}
-		whole := make([]int64, len(l.times))
-		for row, number := range l.numbers[i] {
-			whole[row] = int64(number)
-		}
-		fields, columns = append(fields, schema.NewInt64Node(name, required, -1)), append(columns, whole)
+		columns = append(columns, column)
 	}
-	out := file.NewParquetWriter(&l.file, schema.MustGroup(schema.NewGroupNode("log", required, fields, -1)), file.WithWriterProps(parquet.NewWriterProperties(parquet.WithDictionaryDefault(false))))
-	rows, err := out.AppendRowGroupChecked()
-	if err != nil {
-		return err
-	}
-	for _, values := range columns {
-		chunk, err := rows.NextColumn()
-		switch chunk := chunk.(type) {
-		case *file.Int64ColumnChunkWriter:
-			_, err = chunk.WriteBatch(values.([]int64), nil, nil)
-		case *file.Float64ColumnChunkWriter:
-			_, err = chunk.WriteBatch(values.([]float64), nil, nil)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := out.Close(); err != nil {
+	if err := (tabular.Table{Name: "log", Rows: len(l.times), Columns: columns}).Write(context.Background(), &l.file, func(int) {}); err != nil {
 		return err
 	}
 	return os.WriteFile(path, l.file.Bytes(), 0o666)

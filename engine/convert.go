@@ -106,14 +106,14 @@ func (t *Table) loadConversion(ctx context.Context, stem string, zone *time.Loca
 func (t *Table) useConversion(ctx context.Context, stem string, schema *textfile.Schema, zone *time.Location) error {
 	t.sql, t.types = ParquetSQL(stem+".parquet"), map[string]string{}
 	t.engine.conversions.Store(t.sql, stem+".parquet")
-	err := t.engine.Rows(ctx, "DESCRIBE SELECT * FROM "+t.sql, func(row Row) error {
-		if field := row.Text(0); field != textfile.FileField && field != textfile.LineField {
-			t.types[Identifier(field)] = row.Text(1)
-		}
-		return nil
-	})
+	fields, err := t.engine.backend.Describe(ctx, "SELECT * FROM "+t.sql)
 	if err != nil {
-		return err
+		return t.engine.explain(ctx, t.sql, err)
+	}
+	for _, field := range fields {
+		if field.Name != textfile.FileField && field.Name != textfile.LineField {
+			t.types[Identifier(field.Name)] = field.Type
+		}
 	}
 	t.Notes = schema.Notes
 	t.setTexts(schema.Columns, zone)

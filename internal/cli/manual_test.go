@@ -146,12 +146,14 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			t.Errorf("noctua %s: status %d: %s", strings.Join(args, " "), status, &output)
 		}
 	}
+	pages := manual(t)
+	t.Chdir(t.TempDir())
 	own, demo := fixture.Dir(t, ownFiles()), t.TempDir()
 	run(demo, "demo", ".", "--no-serve")
 	run(demo, "report", "weekly_business", "--deliver", "--as-of", "2026-03-01")
 	var requests [][]string
 	ran := 0
-	for path, page := range manual(t) {
+	for path, page := range pages {
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(page, -1) {
 			for line := range strings.Lines(block[1]) {
 				switch words := append(shellWords(line), "", ""); {
@@ -172,11 +174,11 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	if ran < 25 || len(requests) < 2 {
 		t.Errorf("only %d commands ran, and there are %d requests", ran, len(requests))
 	}
-	checkServed(t, demo, requests)
+	checkServed(t, demo, requests, pages["../../docs/sql.md"])
 }
 
 // checkServed sends the manual's requests with curl, and its queries for the SQL port.
-func checkServed(t *testing.T, demo string, requests [][]string) {
+func checkServed(t *testing.T, demo string, requests [][]string, sqlPage string) {
 	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", anyFreePort)
 	if err != nil || free.Close() != nil {
 		t.Fatal(err)
@@ -192,7 +194,7 @@ func checkServed(t *testing.T, demo string, requests [][]string) {
 		t.Fatal(err)
 	}
 	defer conn.Close(t.Context()) //nolint:errcheck // it only read
-	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(manual(t)["../../docs/sql.md"], -1) {
+	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(sqlPage, -1) {
 		if results, err := conn.Exec(t.Context(), block[1]).ReadAll(); err != nil || len(results[0].Rows) == 0 {
 			t.Errorf("%s gave no rows: %v", block[1], err)
 		}

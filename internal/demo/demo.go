@@ -21,6 +21,8 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/cache"
+
+	"github.com/noctua-metrics/noctua/internal/demo/tabular"
 )
 
 // The definitions that the demo shows.
@@ -59,10 +61,10 @@ func Write(ctx context.Context, dir string, today calendar.Date, progress engine
 		return nil, err
 	}
 	summary := &Summary{Days: w.days, Rows: map[string]int{}}
-	var tables []table
+	var tables []tabular.Table
 	for name, view := range views {
 		t := view(w)
-		t.name, summary.Rows[name] = name, t.rows
+		t.Name, summary.Rows[name] = name, t.Rows
 		tables = append(tables, t)
 	}
 	if err := writeTables(ctx, dir, tables, progress); err != nil {
@@ -71,20 +73,20 @@ func Write(ctx context.Context, dir string, today calendar.Date, progress engine
 	return summary, cache.WriteBytes(ctx, filepath.Join(dir, configs.FileName), 0o666, yaml)
 }
 
-func writeTables(ctx context.Context, dir string, tables []table, progress engine.Progress) error {
+func writeTables(ctx context.Context, dir string, tables []tabular.Table, progress engine.Progress) error {
 	if err := os.MkdirAll(filepath.Join(dir, dataDir), 0o777); err != nil {
 		return err
 	}
 	var total int64
 	for _, t := range tables {
-		total += int64(t.rows)
+		total += int64(t.Rows)
 	}
 	var done atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for _, t := range tables {
 		group.Go(func() error {
-			return cache.WriteFile(ctx, filepath.Join(dir, dataDir, t.name+tableEnding), 0o666, func(w io.Writer) error {
-				return t.write(ctx, w, func(rows int) { progress("Writing Parquet", done.Add(int64(rows)), total) })
+			return cache.WriteFile(ctx, filepath.Join(dir, dataDir, t.Name+tableEnding), 0o666, func(w io.Writer) error {
+				return t.Write(ctx, w, func(rows int) { progress("Writing Parquet", done.Add(int64(rows)), total) })
 			})
 		})
 	}

@@ -1,4 +1,5 @@
-package demo
+// Package tabular writes made-up tables as Parquet.
+package tabular
 
 import (
 	"context"
@@ -15,14 +16,15 @@ import (
 
 const groupRows = 122_880 // DuckDB's own
 
-// table is columns that work out each row's value as it is written.
-type table struct {
-	name    string
-	rows    int
-	columns []column
+// Table is columns that work out each row's value as it is written.
+type Table struct {
+	Name    string
+	Rows    int
+	Columns []Column
 }
 
-type column struct {
+// Column is one of a table's.
+type Column struct {
 	name     string
 	logical  schema.LogicalType
 	physical parquet.Type
@@ -33,9 +35,9 @@ type batchWriter[T any] interface {
 	WriteBatch(values []T, definitions, repetitions []int16) (int64, error)
 }
 
-func newColumn[T any](name string, logical schema.LogicalType, physical parquet.Type, value func(row int) T) column {
+func newColumn[T any](name string, logical schema.LogicalType, physical parquet.Type, value func(row int) T) Column {
 	var values []T
-	return column{name, logical, physical, func(w file.ColumnChunkWriter, from, to int) error {
+	return Column{name, logical, physical, func(w file.ColumnChunkWriter, from, to int) error {
 		values = values[:0]
 		for row := from; row < to; row++ {
 			values = append(values, value(row))
@@ -45,27 +47,33 @@ func newColumn[T any](name string, logical schema.LogicalType, physical parquet.
 	}}
 }
 
-func integers(name string, value func(row int) int64) column {
+// Integers returns a column of whole numbers.
+func Integers(name string, value func(row int) int64) Column {
 	return newColumn(name, schema.NoLogicalType{}, parquet.Types.Int64, value)
 }
 
-func numbers(name string, value func(row int) float64) column {
+// Numbers returns a column of doubles.
+func Numbers(name string, value func(row int) float64) Column {
 	return newColumn(name, schema.NoLogicalType{}, parquet.Types.Double, value)
 }
 
-func booleans(name string, value func(row int) bool) column {
+// Booleans returns a column of true and false.
+func Booleans(name string, value func(row int) bool) Column {
 	return newColumn(name, schema.NoLogicalType{}, parquet.Types.Boolean, value)
 }
 
-func timestamps(name string, micros func(row int) int64) column {
+// Timestamps returns a column of instants, in microseconds from 1970.
+func Timestamps(name string, micros func(row int) int64) Column {
 	return newColumn(name, schema.NewTimestampLogicalType(true, schema.TimeUnitMicros), parquet.Types.Int64, micros)
 }
 
-func dates(name string, value func(row int) calendar.Date) column {
+// Dates returns a column of days.
+func Dates(name string, value func(row int) calendar.Date) Column {
 	return newColumn(name, schema.DateLogicalType{}, parquet.Types.Int32, func(row int) int32 { return int32(value(row)) })
 }
 
-func texts(name string, value func(row int) string) column {
+// Texts returns a column of a few different texts.
+func Texts(name string, value func(row int) string) Column {
 	known := map[string]parquet.ByteArray{} // a few values fill millions of rows
 	return newColumn(name, schema.StringLogicalType{}, parquet.Types.ByteArray, func(row int) parquet.ByteArray {
 		text := value(row)
@@ -78,11 +86,11 @@ func texts(name string, value func(row int) string) column {
 	})
 }
 
-// write puts the table out as Parquet, and tells wrote of each group of rows.
-func (t table) write(ctx context.Context, w io.Writer, wrote func(rows int)) error {
+// Write puts the table out as Parquet, and tells wrote of each group of rows.
+func (t Table) Write(ctx context.Context, w io.Writer, wrote func(rows int)) error {
 	var fields schema.FieldList
 	properties := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy)}
-	for _, c := range t.columns {
+	for _, c := range t.Columns {
 		field, err := schema.NewPrimitiveNodeLogical(c.name, parquet.Repetitions.Required, c.logical, c.physical, -1, -1)
 		if err != nil {
 			return err
@@ -90,7 +98,7 @@ func (t table) write(ctx context.Context, w io.Writer, wrote func(rows int)) err
 		fields = append(fields, field)
 		properties = append(properties, parquet.WithDictionaryFor(c.name, c.physical == parquet.Types.ByteArray))
 	}
-	root, err := schema.NewGroupNode(t.name, parquet.Repetitions.Required, fields, -1)
+	root, err := schema.NewGroupNode(t.Name, parquet.Repetitions.Required, fields, -1)
 	if err != nil {
 		return err
 	}
@@ -98,8 +106,8 @@ func (t table) write(ctx context.Context, w io.Writer, wrote func(rows int)) err
 	if err != nil {
 		return err
 	}
-	for from := 0; from < t.rows; from += groupRows {
-		to := min(from+groupRows, t.rows)
+	for from := 0; from < t.Rows; from += groupRows {
+		to := min(from+groupRows, t.Rows)
 		if err := errors.Join(ctx.Err(), t.writeGroup(out, from, to)); err != nil {
 			return err
 		}
@@ -108,12 +116,12 @@ func (t table) write(ctx context.Context, w io.Writer, wrote func(rows int)) err
 	return out.Close()
 }
 
-func (t table) writeGroup(out *file.Writer, from, to int) error {
+func (t Table) writeGroup(out *file.Writer, from, to int) error {
 	group, err := out.AppendRowGroupChecked()
 	if err != nil {
 		return err
 	}
-	for _, c := range t.columns {
+	for _, c := range t.Columns {
 		chunk, err := group.NextColumn()
 		if err != nil {
 			return err
