@@ -151,6 +151,11 @@ func (s *site) calls(metric, dimension, kind, job, run string) (calls []call) {
 		case strings.ContainsAny(path, ":*"):
 			s.t.Fatalf("%s has a parameter that this test cannot fill in", route.Path)
 		case slices.Contains([]string{"/assets/:name", "/-/healthy"}, route.Path):
+		case strings.Contains(route.Path, ":node") || strings.Contains(route.Path, ":kind/:key"): // which take no other name
+			if strings.HasSuffix(path, "/list") {
+				path += "?of=inputs"
+			}
+			calls = append(calls, call{route.Method, path, map[bool]string{true: "{}"}[route.Method == http.MethodPost]})
 		case route.Method == http.MethodGet && strings.HasPrefix(path, "/api/"): // which refuses a parameter that it does not take
 			calls = append(calls, call{route.Method, path, ""}, call{route.Method, path + "?by=" + dimension, ""}, call{route.Method, path + "?name=" + job, ""})
 		case route.Method == http.MethodGet:
@@ -244,6 +249,15 @@ func TestNoRouteGivesAwayAClosedSource(t *testing.T) {
 	}
 	if seen < 20 {
 		t.Errorf("only %d answers show an insider a canary", seen)
+	}
+	// A target, a joined dimension and the closed source's own table are each one step from these.
+	for _, node := range []string{"metric/orders", "source/orders", "source/buyers", "dimension/shop", "table/file%2Fbuyers.csv"} {
+		inAPI := "/api/v1/nodes/" + strings.Replace(node, "/", ":", 1)
+		for _, path := range []string{"/catalog/" + node, "/catalog/" + node + "/about", inAPI, inAPI + "/lineage", inAPI + "/list?of=downstream"} {
+			if leak := canary.FindString(s.get(path, "Authorization", outsider)); leak != "" {
+				t.Errorf("%s: %q", path, leak)
+			}
+		}
 	}
 	// What is hidden must answer as what was never defined.
 	unknown := strings.NewReplacer("canary_pay", "canary_paz", "canary_band", "canary_banz", "canary_goal", "canary_goaz", "canary_report", "canary_reporz", "runs/2", "runs/999", "run 2", "run 999")

@@ -25,7 +25,7 @@ func TestBrowserGoesThroughExperiments(t *testing.T) {
 	shows(".experiments", "Ship treatment")
 	press("#interactions > summary")
 	shows("#interactions article", "not assigned independently")
-	b.do(chromedp.SendKeys(chromedp.CSS("input[name=q]"), "shorter"+kb.Enter))
+	b.do(chromedp.SendKeys(chromedp.CSS("main input[name=q]"), "shorter"+kb.Enter))
 	shows(`.state-tabs a[href$="q=shorter"]`, "All 1")
 
 	press(`a[href="/experiments/checkout"]`)

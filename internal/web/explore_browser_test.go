@@ -71,7 +71,7 @@ func TestBrowserExplores(t *testing.T) {
 	b.until(`signals.map(signal => signal.aborted).join() === "true,false"`)
 
 	b.open("/metrics")
-	b.do(chromedp.SendKeys(chromedp.CSS("[name=q]"), "money"))
+	b.do(chromedp.SendKeys(chromedp.CSS("main [name=q]"), "money"))
 	b.sees(".pager", "1 metric")
 	b.press(".metric-list th a")
 	b.do(chromedp.WaitVisible(chromedp.CSS(".tile")))

@@ -50,6 +50,12 @@ function suggestIn(input, list, status) {
   input.addEventListener("input", suggest);
   input.addEventListener("blur", close);
   list.addEventListener("mousedown", event => event.preventDefault()); // so that the list outlasts the click
+  input.form?.addEventListener("submit", event => {
+    if (chosen()) {
+      event.preventDefault();
+      chosen()?.click();
+    }
+  });
   input.addEventListener("keydown", event => {
     const all = options(), current = chosen(), step = {ArrowDown: 1, ArrowUp: -1}[event.key];
     if (event.isComposing) {
@@ -58,8 +64,6 @@ function suggestIn(input, list, status) {
       suggest();
     } else if (step) { // the box itself is one more stop
       choose(all[((current ? all.indexOf(current) : all.length) + step + all.length + 1) % (all.length + 1)]);
-    } else if (event.key === "Enter" && current) {
-      current.click();
     } else if (event.key === "Escape" && !list.hidden) {
       close();
     } else {
