@@ -33,7 +33,7 @@ func (v *View) Node(ctx context.Context, id catalog.ID) (Node, error) {
 				n.Details.Definition = source.SQL.Value
 			}
 		}
-		if err := v.dateMetric(ctx, g, &n.Summary); err != nil {
+		if err := errors.Join(v.dateMetric(ctx, g, &n.Summary), n.borrowSQL(ctx, g)); err != nil {
 			return n, err
 		}
 		you, err := v.knownAs(ctx, g)
@@ -45,6 +45,22 @@ func (v *View) Node(ctx context.Context, id catalog.ID) (Node, error) {
 		n.Asked = slices.ContainsFunc(n.Requests, func(r catalog.Request) bool { return r.Node.ID == n.ID && r.Person.ID == you.ID })
 		return n, err
 	})
+}
+
+// borrowSQL gives a table that has no SQL of its own that of the one job which produces it.
+func (n Node) borrowSQL(ctx context.Context, g *catalog.Graph) error {
+	if n.Kind != catalog.Table || n.Details.Definition != "" {
+		return nil
+	}
+	jobs, err := nodeList(ctx, g, n.ID, "produced_by", catalog.Page{Limit: 2})
+	if len(jobs.Nodes) != 1 {
+		return err
+	}
+	job, err := g.Get(ctx, jobs.Nodes[0].ID)
+	if err == nil {
+		n.Details.Definition = job.Details.Definition
+	}
+	return err
 }
 
 // NoteReading counts a read of a post, whose page is the thing itself. A look at any other entry is no use of it.

@@ -153,6 +153,9 @@ func TestAnEditOutlastsAnImportAndShowsItsConflict(t *testing.T) {
 	s.says(page, "One row per stay From lodging")
 	s.lacks(page, "since this edit")
 
+	changed.Nodes[0].Definition, changed.Nodes[2].Definition = "", "INSERT INTO stays_daily"
+	s.says(s.take(changed).get(staysPath), "Source SQL INSERT INTO stays_daily")
+
 	s.expect(s.send(call{"POST", "/catalog/metric/revenue/edit", "description=x"}), http.StatusConflict, "noctua.yaml:4")
 	s.form("/catalog/metric/revenue/edit", "status", "certified")
 	s.take(catalog.Snapshot{Origin: "loads", Nodes: []catalog.Node{{ID: "source:orders", Updated: fixture.Now.Add(-5 * time.Hour), Supplement: true}}})
