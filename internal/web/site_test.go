@@ -92,3 +92,13 @@ func (s *site) get(path string, headers ...string) string {
 	}
 	return a.body
 }
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}

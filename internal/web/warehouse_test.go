@@ -29,16 +29,6 @@ import (
 	"github.com/noctua-metrics/noctua/internal/testservers"
 )
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 // siteOver serves the definitions in a folder, which name no files.
 func siteOver(t *testing.T, dir string, adjust ...func(*siteSettings)) *site {
 	return newSite(t, "-- noctua.yaml --\n"+string(must(os.ReadFile(filepath.Join(dir, configs.FileName)))(t)), adjust...)
