@@ -10,6 +10,8 @@ const (
 	batchCells = 1 << 15
 	batchBytes = 4 << 20
 	cellBytes  = 24
+	// Each batch has a fixed cost for each column, which a wide table spreads over more cells.
+	wideRows, wideCells = 256, 1 << 19
 )
 
 var errManyColumns = fmt.Errorf("there are more columns than the limit of %d; export only the ones you need", maxColumns)
@@ -38,7 +40,7 @@ func (b *batch) column(index int) []cell {
 // spareCells passes the memory of finished batches back to the reader.
 type spareCells chan []cell
 
-const maxSpare = 256
+const maxSpare = 4096
 
 func (s spareCells) recycle(b *batch) {
 	for _, cells := range b.columns {
@@ -97,7 +99,8 @@ var clash = cell{"the name is used twice, with different values; rename one of t
 func (b *batcher) startRow(line int64) {
 	if b.current == nil {
 		// Batches start small, as a glob may match thousands of small files.
-		b.capacity = min(max(64, 8*b.capacity), max(16, batchCells/max(1, len(b.columns.names))))
+		width := max(1, len(b.columns.names))
+		b.capacity = min(max(64, 8*b.capacity), max(batchCells/width, min(wideRows, wideCells/width)))
 		b.current = &batch{in: b.in, lines: make([]int64, 0, b.capacity)}
 	}
 	b.current.lines = append(b.current.lines, line)

@@ -57,7 +57,10 @@ func (j *columnJudge) observe(b *batch, cells []cell) {
 
 func (j *columnJudge) sample(c cell, weight int64) {
 	j.looks[looksLike(c)] += weight
-	if _, seen := j.distinct[c.text]; !seen && len(j.distinct) < fullSample {
+	if len(j.distinct) == fullSample {
+		return
+	}
+	if _, seen := j.distinct[c.text]; !seen {
 		j.distinct[strings.Clone(c.text)] = struct{}{}
 	}
 }

@@ -190,7 +190,7 @@ func (j *timeJudge) readMicros(c cell) (int64, bool) {
 
 // appendLabel writes 2024-01, 2024-01-31, 2024-01-31 10:30:00 or 2024-01-31 10:30:00Z.
 func (j *timeJudge) appendLabel(dst []byte, c cell) ([]byte, bool) {
-	const day, clock = len(time.DateOnly), len(time.DateTime)
+	const day = len(time.DateOnly)
 	if isMissing(c.text) {
 		return dst, false
 	}
@@ -198,10 +198,14 @@ func (j *timeJudge) appendLabel(dst []byte, c cell) ([]byte, bool) {
 	switch {
 	case !j.respelled:
 		return append(dst, c.text...), true
-	case j.hasClock && !j.zoned && len(c.text) == clock && c.text[4] == '-' && c.text[7] == '-' && c.text[16] == ':' && isDigit(rune(c.text[11])) && c.text[11:13] != "24":
-		dst = append(dst, c.text...)
-		dst[start+day] = ' '
-		return dst, true
+	case j.hasClock:
+		if text, ok := plainMoment(c.text, j.zoned); ok {
+			dst = append(dst, text...)
+			if dst[start+day] = ' '; j.zoned {
+				dst = append(dst, 'Z')
+			}
+			return dst, true
+		}
 	}
 	micros, ok := j.readMicros(c)
 	dst = time.UnixMicro(micros).UTC().AppendFormat(dst, time.RFC3339Nano)
@@ -215,6 +219,24 @@ func (j *timeJudge) appendLabel(dst []byte, c cell) ([]byte, bool) {
 		return dst[:start+day], ok
 	}
 	return dst[:start+len("2006-01")], ok
+}
+
+// plainMoment returns a sound time that is already spelled as its label, less any Z and the zeros that end its fraction.
+func plainMoment(text string, zoned bool) (string, bool) {
+	const clock, micros = len(time.DateTime), len(time.DateTime + ".000000")
+	text, inUTC := strings.CutSuffix(text, "Z")
+	if inUTC != zoned || len(text) < clock || len(text) > micros || text[4] != '-' || text[7] != '-' || text[16] != ':' || !isDigit(rune(text[11])) || text[11:13] == "24" {
+		return "", false
+	}
+	end := clock
+	for i := clock + 1; i < len(text); i++ {
+		if !isDigit(rune(text[i])) {
+			return "", false
+		} else if text[i] != '0' {
+			end = i + 1
+		}
+	}
+	return text[:end], len(text) == clock || text[clock] == '.'
 }
 
 // shortYears watches for two-digit years that may be something else. A day taken for a year scatters

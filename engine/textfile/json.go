@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const maxNesting = 32
@@ -29,8 +31,11 @@ type jsonKey struct{ prefix, quoted string }
 func readJSON(in *input, lines *lineReader, out *batcher) error {
 	in.usesPoint = true
 	j := &jsonReader{in: in, lines: lines, out: out, columns: map[jsonKey]int{}}
+	if err := j.addPlainLines(); err != nil {
+		return err
+	}
 	decoder := json.NewDecoder(j)
-	if !decoder.More() && j.failure == nil && j.bytes == 0 {
+	if !decoder.More() && j.failure == nil && j.bytes == 0 && in.rows == 0 {
 		if IsLog(in.Path) {
 			return out.columns.addLogColumns()
 		}
@@ -38,7 +43,7 @@ func readJSON(in *input, lines *lineReader, out *batcher) error {
 	}
 	var first [1]byte
 	_, _ = decoder.Buffered().Read(first[:]) // More has passed over the spaces
-	inArray := first[0] == '['
+	inArray := first[0] == '[' && in.rows == 0
 	if inArray {
 		_, _ = decoder.Token() // the bracket just seen
 	}
@@ -71,6 +76,19 @@ func readJSON(in *input, lines *lineReader, out *batcher) error {
 	return nil
 }
 
+// addPlainLines reads for as long as each line is one object, which gjson checks several times faster than the
+// decoder. That takes over at the first line that is anything else, and so words every error.
+func (j *jsonReader) addPlainLines() error {
+	const longest = 64 << 10 // gjson recurses without a limit
+	for j.fill() == nil && j.unread[0] == '{' && len(j.unread) < longest && gjson.Valid(j.unread) {
+		if err := j.addRow(j.lines.number, j.unread); err != nil {
+			return err
+		}
+		j.unread, j.bytes = "", 0
+	}
+	return nil
+}
+
 func (j *jsonReader) explain(line int64, err error) error {
 	switch {
 	case j.failure != nil:
@@ -87,13 +105,23 @@ func (j *jsonReader) explain(line int64, err error) error {
 
 // Read feeds the decoder one line at a time, so that the lines' count says where it is.
 func (j *jsonReader) Read(p []byte) (int, error) {
+	if err := j.fill(); err != nil {
+		return 0, err
+	}
+	n := copy(p, j.unread)
+	j.unread = j.unread[n:]
+	return n, nil
+}
+
+// fill leaves something unread, unless it fails.
+func (j *jsonReader) fill() error {
 	for j.unread == "" {
 		if j.failure != nil {
-			return 0, j.failure
+			return j.failure
 		}
 		line, err := j.lines.next()
 		if errors.Is(err, io.EOF) {
-			return 0, err
+			return err
 		}
 		j.failure = err
 		if j.unread = strings.TrimLeftFunc(line, isPadding); isFence(line) {
@@ -102,13 +130,12 @@ func (j *jsonReader) Read(p []byte) (int, error) {
 		if j.unread == "" && j.bytes > 0 {
 			j.unread = "\n"
 		}
-		if j.bytes += len(j.unread); j.bytes > maxRecordBytes {
-			return 0, errLongRecord
-		}
+		j.bytes += len(j.unread)
 	}
-	n := copy(p, j.unread)
-	j.unread = j.unread[n:]
-	return n, nil
+	if j.bytes > maxRecordBytes {
+		return errLongRecord
+	}
+	return nil
 }
 
 func (j *jsonReader) addRow(line int64, object string) error {

@@ -29,6 +29,8 @@ func TestSavedFormsReadLikeTheCleanFile(t *testing.T) {
 		"trailing separators":   {with("\n", ",\n"), ""},
 		"on the rows only":      {cleanHeader + strings.ReplaceAll(cleanRows, "\n", ",\n"), ""},
 		"on the header only":    {"day,city,amount,\n" + cleanRows, ""},
+		"lines, then not":       {"{\"a\": 1}\n{\"a\":\n2} {\"a\": 3}\n{\"a\": 4}\n", "a=1|2|3|4"},
+		"lines, then array":     {"{\"a\": 1}\n[{\"a\": 2}]\n", "!f.json:2…not an object"},
 		"code fence":            {"```csv\n" + clean + "```\n", ""},
 		"Markdown table":        {"| day | city | amount |\n|---|---|--:|\n|" + strings.NewReplacer(",", "|", "\n", "|\n|").Replace(cleanRows), ""},
 		"not at the corner":     {",,,\n," + with("\n", "\n,") + ",,\n", ""},

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/klauspost/compress/s2"
 )
 
 const (
@@ -18,6 +19,17 @@ const (
 	groupBytes = 64 << 20
 	pageBytes  = 256 << 10
 )
+
+// quickSnappy writes the same format as the library's own codec, in half the time and a little more room.
+type quickSnappy struct{ compress.Codec }
+
+func (quickSnappy) Encode(dst, src []byte) []byte             { return s2.EncodeSnappy(dst, src) }
+func (quickSnappy) EncodeLevel(dst, src []byte, _ int) []byte { return s2.EncodeSnappy(dst, src) }
+
+func init() {
+	own, _ := compress.GetCodec(compress.Codecs.Snappy) // it is built in
+	compress.RegisterCodec(compress.Codecs.Snappy, quickSnappy{own})
+}
 
 // field is one reading of a column, as the Parquet holds it.
 type field struct {
