@@ -3,6 +3,7 @@ package metrics
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -22,7 +23,9 @@ type SourceSummary struct {
 type sourceCheck struct {
 	rows        *Rows
 	expressions []string
-	faults      []error
+	// choices has, by their key, the filters that can be tested together.
+	choices map[string][]string
+	faults  []error
 }
 
 func (c *sourceCheck) add(sql string, err error) {
@@ -39,7 +42,7 @@ func (m *Model) Check(ctx context.Context) ([]SourceSummary, error) {
 	for _, source := range m.Project.Sources.All() {
 		rows, err := m.Rows(ctx, source)
 		if faults = append(faults, err); err == nil {
-			checks[source] = &sourceCheck{rows: rows}
+			checks[source] = &sourceCheck{rows: rows, choices: map[string][]string{}}
 			checks[source].addDefinition()
 		}
 	}
@@ -79,7 +82,11 @@ func (c *sourceCheck) addAggregate(aggregate Aggregate) {
 		return
 	}
 	operand, err := c.rows.Operand(aggregate)
-	c.add(operand.Filter, err)
+	if choice := operand.Choice; err == nil && choice.Key != "" && choice.Rest == "" {
+		c.choices[choice.Key] = append(c.choices[choice.Key], choice.Among)
+	} else {
+		c.add(operand.Filter, err)
+	}
 	c.add(operand.Value, err)
 }
 
@@ -116,6 +123,12 @@ func (c *sourceCheck) run(ctx context.Context) (SourceSummary, error) {
 	from, err := r.From()
 	if err != nil {
 		return summary, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.choices)) {
+		const together = 100 // which keeps a statement within any engine's size
+		for lists := range slices.Chunk(c.choices[key], together) {
+			c.add("("+isAmong(key, lists)+")", nil)
+		}
 	}
 	d := r.dialect()
 	for left := c.expressions; err == nil; {

@@ -176,7 +176,7 @@ func (p *publication) replace(ctx context.Context, s *survey, due []update) erro
 	if frame > batchRoom {
 		return refuse("the charts, headings and row heights alone are more than Google takes in one update; show fewer segments or trends")
 	}
-	if frame+bytesOf(content...) > batchRoom {
+	if fitting(content, batchRoom-frame) < len(content) {
 		var err error
 		if content, err = p.stage(ctx, s, due, cells); err != nil {
 			return err

@@ -35,12 +35,7 @@ func (p *publication) stage(ctx context.Context, s *survey, due []update, cells 
 		return nil, err
 	}
 	for len(content) > 0 {
-		count, size := 1, bytesOf(content[0])
-		for ; count < len(content); count++ {
-			if size += bytesOf(content[count]); size > batchRoom {
-				break
-			}
-		}
+		count := max(1, fitting(content, batchRoom))
 		// Pieces do not overlap, so it is safe to repeat one. Starting afresh would spend the quota again.
 		if err := p.retry(ctx, func() error { return p.write(ctx, p.spreadsheet, content[:count]) }); err != nil {
 			return nil, err
@@ -62,6 +57,16 @@ func deleteTabs(tabs []int64) (requests []*api.Request) {
 		requests = append(requests, &api.Request{DeleteSheet: &api.DeleteSheetRequest{SheetId: id}})
 	}
 	return requests
+}
+
+// fitting returns how many of the first requests fit in some room. It stops there, as measuring one means encoding it.
+func fitting(requests []*api.Request, room int) int {
+	for i, request := range requests {
+		if room -= bytesOf(request); room < 0 {
+			return i
+		}
+	}
+	return len(requests)
 }
 
 func bytesOf(requests ...*api.Request) (size int) {

@@ -6,19 +6,40 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unique"
 )
 
 // Format is a number format. It is read from, and written back to, the notation of spreadsheets. The
 // zero Format shows a number with all of its digits.
 type Format struct {
-	set                   bool
-	positive, negative    affixes
-	zero                  string // replaces an exact 0, if set
-	minDecimals, decimals int
-	groups, scientific    bool
-	thousands             int // how many times the value is divided by 1,000
-	percent               bool
+	// Every cell holds a format, so equal texts are kept once.
+	shared                           unique.Handle[texts]
+	minDecimals, decimals            int
+	thousands                        int // how many times the value is divided by 1,000
+	set, groups, scientific, percent bool
 }
+
+// texts are what a format writes besides digits.
+type texts struct {
+	positive, negative affixes
+	zero               string // replaces an exact 0, if set
+}
+
+func (f Format) texts() texts {
+	if f.shared == (unique.Handle[texts]{}) {
+		return texts{}
+	}
+	return f.shared.Value()
+}
+
+func (f Format) with(t texts) Format {
+	if f.shared = (unique.Handle[texts]{}); t != (texts{}) {
+		f.shared = unique.Make(t)
+	}
+	return f
+}
+
+var minus = texts{negative: affixes{prefix: "-"}}
 
 type affixes struct{ prefix, suffix string }
 
@@ -54,6 +75,7 @@ func ParseFormat(pattern string) (Format, error) {
 	}
 	literal := func(text string) string { return literalPart.ReplaceAllString(text, "$1$2$3") }
 	var f Format
+	var t texts
 	for section := 0; pattern != ""; section++ {
 		parts := sectionPattern.FindStringSubmatch(pattern)
 		if parts == nil || section < 2 && parts[2] == "" || len(parts[3]) > 15 {
@@ -63,9 +85,9 @@ func ParseFormat(pattern string) (Format, error) {
 		around := affixes{literal(parts[1]), literal(parts[6])}
 		switch {
 		case section == 0:
+			t = texts{positive: around, negative: affixes{"-" + around.prefix, around.suffix}}
 			f = Format{
-				set: true, positive: around, negative: affixes{"-" + around.prefix, around.suffix},
-				minDecimals: strings.Count(parts[3], "0"), decimals: len(parts[3]),
+				set: true, minDecimals: strings.Count(parts[3], "0"), decimals: len(parts[3]),
 				groups: strings.Contains(parts[2], ","), thousands: len(parts[4]), scientific: parts[5] != "",
 				percent: strings.Contains(literalPart.ReplaceAllString(parts[1]+parts[6], ""), "%"),
 			}
@@ -73,12 +95,12 @@ func ParseFormat(pattern string) (Format, error) {
 			if strings.Contains(literalPart.ReplaceAllString(parts[1]+parts[6], ""), "%") != f.percent || len(parts[4]) != f.thousands {
 				return Format{}, errors.New("scale negative numbers as the positive ones are, with the same % and commas")
 			}
-			f.negative = around
+			t.negative = around
 		case section == 2 && parts[2] == "":
-			f.zero = strings.TrimSpace(around.prefix)
+			t.zero = strings.TrimSpace(around.prefix)
 		}
 	}
-	return f, nil
+	return f.with(t), nil
 }
 
 // IsPercent reports whether the format shows a fraction as a percentage.
@@ -120,16 +142,18 @@ func (f Format) WithDigits(digits int, values ...float64) Format {
 }
 
 // Signed returns the format for a change, which shows its sign either way.
-func (f Format) Signed() Format {
-	bare := affixes{strings.TrimPrefix(f.positive.prefix, "+"), f.positive.suffix}
-	f.positive, f.negative, f.zero = affixes{"+" + bare.prefix, bare.suffix}, affixes{"-" + bare.prefix, bare.suffix}, ""
-	return f
+func (f Format) Signed() Format { return f.signed(f.texts().positive) }
+
+func (f Format) signed(around affixes) Format {
+	prefix := strings.TrimPrefix(around.prefix, "+")
+	return f.with(texts{positive: affixes{"+" + prefix, around.suffix}, negative: affixes{"-" + prefix, around.suffix}})
 }
 
 // Change returns a cell for the difference of two values in this format. Percentages differ by points.
 func (f Format) Change(change float64) Cell {
 	if f.percent {
-		f.percent, f.positive, change = false, affixes{suffix: " pts"}, change*100
+		f.percent = false
+		return Number(change*100, f.signed(affixes{suffix: " pts"}))
 	}
 	return Number(change, f.Signed())
 }
@@ -147,17 +171,18 @@ func (f Format) roundsToZero(value float64) bool {
 
 // Apply writes a value.
 func (f Format) Apply(value float64) string {
+	t := f.texts()
 	switch {
 	case math.IsNaN(value) || math.IsInf(value, 0):
 		return Undefined
 	case !f.set:
 		return Exact(value)
-	case value == 0 && f.zero != "":
-		return f.zero
+	case value == 0 && t.zero != "":
+		return t.zero
 	}
-	around := f.positive
+	around := t.positive
 	if value < 0 {
-		around = f.negative
+		around = t.negative
 	} else if value == 0 {
 		around.prefix = strings.TrimPrefix(around.prefix, "+")
 	}

@@ -14,11 +14,12 @@ func (f Format) Pattern() string {
 		return "General"
 	}
 	f = f.portable()
-	sections := []string{f.section(f.positive), f.section(f.negative)}
-	if f.zero != "" {
-		sections = append(sections, quoted(f.zero))
-	} else if unsigned, signed := strings.CutPrefix(f.positive.prefix, "+"); signed {
-		sections = append(sections, f.section(affixes{unsigned, f.positive.suffix}))
+	t := f.texts()
+	sections := []string{f.section(t.positive), f.section(t.negative)}
+	if t.zero != "" {
+		sections = append(sections, quoted(t.zero))
+	} else if unsigned, signed := strings.CutPrefix(t.positive.prefix, "+"); signed {
+		sections = append(sections, f.section(affixes{unsigned, t.positive.suffix}))
 	}
 	return strings.Join(sections, ";")
 }
@@ -27,7 +28,7 @@ func (f Format) Pattern() string {
 // both is not one that every spreadsheet is sure to scale.
 func (f Format) portable() Format {
 	if f.scientific && (f.percent || f.thousands > 0) {
-		return Format{set: true, scientific: true, decimals: f.decimals, negative: affixes{prefix: "-"}}
+		return Format{set: true, scientific: true, decimals: f.decimals}.with(minus)
 	}
 	return f
 }
@@ -76,11 +77,9 @@ func (f Format) For(value float64) Format {
 		return f.portable()
 	case !f.set:
 		digits, _, scientific := strings.Cut(Exact(SheetValue(value)), "e")
-		return Format{set: true, negative: affixes{prefix: "-"}, scientific: scientific}.withDecimalsOf(digits)
+		return Format{set: true, scientific: scientific}.with(minus).withDecimalsOf(digits)
 	}
-	bare := f
-	bare.positive, bare.negative, bare.zero = affixes{}, affixes{}, ""
-	return f.withDecimalsOf(bare.Apply(value))
+	return f.withDecimalsOf(f.with(texts{}).Apply(value))
 }
 
 // SheetValue rounds a number to the 15 significant digits that a spreadsheet keeps.
@@ -101,12 +100,16 @@ func (f Format) withDecimalsOf(digits string) Format {
 // Marked returns the format with a mark, such as a footnote's, after every number. The zero Format
 // takes no mark.
 func (f Format) Marked(mark string) Format {
-	f.positive.suffix += mark
-	f.negative.suffix += mark
-	if f.zero != "" {
-		f.zero += mark
+	if mark == "" {
+		return f
 	}
-	return f
+	t := f.texts()
+	t.positive.suffix += mark
+	t.negative.suffix += mark
+	if t.zero != "" {
+		t.zero += mark
+	}
+	return f.with(t)
 }
 
 // ForAxis returns the format for ticks that are a step apart, none further from zero than largest. It
@@ -126,9 +129,10 @@ func (f Format) ForAxis(step, largest float64) Format {
 		f.thousands = max(min(power(largest), power(step)+2), 0) / 3
 		unit = []string{"", "K", "M", "B", "T"}[f.thousands]
 	}
-	f.zero = strings.TrimPrefix(f.positive.prefix, "+") + "0" + f.positive.suffix
-	f.positive.suffix, f.negative.suffix = unit+f.positive.suffix, unit+f.negative.suffix
+	t := f.texts()
+	t.zero = strings.TrimPrefix(t.positive.prefix, "+") + "0" + t.positive.suffix
+	t.positive.suffix, t.negative.suffix = unit+t.positive.suffix, unit+t.negative.suffix
 	f.decimals = max(-power(step), 0)
 	f.minDecimals = f.decimals
-	return f
+	return f.with(t)
 }

@@ -62,8 +62,9 @@ func (f Format) IsZero() bool { return !f.set }
 
 // MarshalJSON writes the format's parts. A spreadsheet's notation cannot hold them all.
 func (f Format) MarshalJSON() ([]byte, error) {
+	t := f.texts()
 	return json.Marshal(storedFormat{
-		[4]string{f.positive.prefix, f.positive.suffix, f.negative.prefix, f.negative.suffix}, f.zero,
+		[4]string{t.positive.prefix, t.positive.suffix, t.negative.prefix, t.negative.suffix}, t.zero,
 		[2]int{f.minDecimals, f.decimals}, f.groups, f.scientific, f.thousands, f.percent,
 	})
 }
@@ -73,8 +74,7 @@ func (f *Format) UnmarshalJSON(text []byte) error {
 	var s storedFormat
 	err := json.Unmarshal(text, &s)
 	*f = Format{
-		set: true, positive: affixes{s.Affixes[0], s.Affixes[1]}, negative: affixes{s.Affixes[2], s.Affixes[3]}, zero: s.Zero,
-		minDecimals: s.Decimals[0], decimals: s.Decimals[1], groups: s.Groups, scientific: s.Scientific, thousands: s.Thousands, percent: s.Percent,
-	}
+		set: true, minDecimals: s.Decimals[0], decimals: s.Decimals[1], groups: s.Groups, scientific: s.Scientific, thousands: s.Thousands, percent: s.Percent,
+	}.with(texts{affixes{s.Affixes[0], s.Affixes[1]}, affixes{s.Affixes[2], s.Affixes[3]}, s.Zero})
 	return err
 }

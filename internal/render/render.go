@@ -50,6 +50,7 @@ func Printable(text string) string {
 			return ' '
 		case r < ' ':
 			return '␀' + r
+		case r <= '~': // the commonest, for which the tables below are slow
 		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
 			return unicode.ReplacementChar
 		}
