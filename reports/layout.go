@@ -67,7 +67,7 @@ func (s *section) comparisons(p period) []calendar.Comparison {
 	for _, b := range p.bases {
 		comparisons = append(comparisons, b.comparison)
 	}
-	if slices.ContainsFunc(s.measures, func(m *measure) bool { return m.target != nil }) {
+	if s.hasTargets {
 		comparisons = append(comparisons, Target)
 	}
 	return comparisons

@@ -139,9 +139,9 @@ func plan(ctx context.Context, model *metrics.Model, definition *configs.Report,
 		s, err := newSection(model, defined)
 		r.sections, faults = append(r.sections, s), append(faults, err)
 		for _, m := range s.measures {
-			shown, hasTargets = append(shown, m.metric), hasTargets || m.target != nil
+			shown = append(shown, m.metric)
 		}
-		if defined.CompareTarget.IsSet() {
+		if hasTargets = hasTargets || s.hasTargets; defined.CompareTarget.IsSet() {
 			wantsTargets = defined.CompareTarget
 		}
 	}

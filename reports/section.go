@@ -18,13 +18,14 @@ import (
 // section is one table of a report.
 type section struct {
 	configs.Section
-	cuts     [][]configs.Text // the total's first
-	measures []*measure
-	periods  []period
-	ranges   []calendar.Range // the periods', and then their bases'
-	segments [][]metrics.Segment
-	lines    []*line
-	trends   []*trendTable
+	cuts       [][]configs.Text // the total's first
+	measures   []*measure
+	periods    []period
+	ranges     []calendar.Range // the periods', and then their bases'
+	segments   [][]metrics.Segment
+	lines      []*line
+	trends     []*trendTable
+	hasTargets bool
 }
 
 // measure is a metric in a section, with a series for each cut.
@@ -65,6 +66,7 @@ func newSection(model *metrics.Model, defined configs.Section) (*section, error)
 		var err error
 		if m.metric, err = model.Metric(name); err == nil && defined.CompareTarget.IsSet() {
 			m.target, err = model.Target(m.metric)
+			s.hasTargets = s.hasTargets || m.target != nil
 		}
 		if faults = append(faults, err); err == nil {
 			s.measures = append(s.measures, m)
