@@ -20,10 +20,10 @@ ASOF LEFT JOIN (FROM 'events.parquet' WHERE kind = 'book') AS b ON s.user_id = b
 var (
 	rows, cells, results = inJSON("rows"), inJSON("cells"), inJSON("scorecards.0.results")
 
-	itemsSQL      = fmt.Sprintf(totalsBy, "item", allEvents)
-	itemMonthsSQL = fmt.Sprintf(totalsBy, byMonth+", item", allEvents)
-	topItemsSQL   = itemsSQL + " ORDER BY spend DESC LIMIT 10"
-	channelsSQL   = fmt.Sprintf(totalsBy, "channel", allEvents)
+	itemsSQL       = fmt.Sprintf(totalsBy, "item", allEvents)
+	itemMonthsSQL  = fmt.Sprintf(totalsBy, byMonth+", item", allEvents)
+	topItemsSQL    = itemsSQL + " ORDER BY spend DESC LIMIT 10"
+	channelsSQL    = fmt.Sprintf(totalsBy, "channel", allEvents)
 	manyMetricsSQL = "SELECT date, " + numbered(manyMetrics, "sum(CASE WHEN tag = ? THEN spend ELSE 0 END) AS m?", ", ") + " FROM (" + fmt.Sprintf(totalsBy, byMonth+", tag", allEvents) + ") GROUP BY ALL"
 	wideReportSQL  = `SELECT 'm' || tag AS metric, 'mtd' AS period, channel AS "%s", sum(amount) AS value FROM ` + allEvents + inMarch + " GROUP BY ALL"
 )
@@ -78,7 +78,7 @@ func reportBreadth() []breadthCase {
 	}
 }
 
-// exposed is the events of an experiment's subjects, from 14 days before their exposure.
+// exposed joins the subjects of some rows of a log to their events.
 func exposed(log string) string {
 	return "(SELECT experiment, variant, user_id, ts AS entered FROM " + log + ") LEFT JOIN " + allEvents + " AS e USING (user_id)"
 }
@@ -157,8 +157,8 @@ func fileBreadth() []breadthCase {
 		{name: "files: 5,000 Parquet, building a rollup", data: parquet, door: checkedBy(command("build by_channel"), query), read: rows, sql: from("'parts/*/*.parquet'")},
 		{name: "files: 5,000 CSV", data: csv, door: query, read: rows, sql: from("'parts/*/*.csv'")},
 		{name: "files: 5,000 CSV, again", data: csv, door: after(query, query), read: rows, sql: from("'parts/*/*.csv'")},
-		{name: "files: a 100 MB CSV", data: plainCSVFile, door: query, read: rows, sql: from("'events.csv'")},
-		{name: "files: a 100 MB CSV, again", data: plainCSVFile, door: after(query, query), read: rows, sql: from("'events.csv'")},
+		{name: "files: a 100 MB CSV", data: largeCSV, door: query, read: rows, sql: from("'events.csv'")},
+		{name: "files: a 100 MB CSV, again", data: largeCSV, door: after(query, query), read: rows, sql: from("'events.csv'")},
 		{name: "files: a 2 GB CSV", data: hugeCSV, door: query, read: rows, sql: from("'events.csv'")},
 		{name: "files: a CSV of 2,000 columns", data: wideCSV, door: query, read: rows, sql: from("'events.csv'")},
 		{name: "files: 1M JSON lines", data: jsonLines, door: query, read: rows, sql: from("'events.jsonl'")},

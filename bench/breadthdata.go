@@ -155,10 +155,10 @@ func manyFiles(format string) dataset {
 }
 
 var (
-	hugeCSV      = oneFile("huge-csv", "events.csv", 21.5e6, "*")
-	plainCSVFile = oneFile("csv", "events.csv", 1e6, "*")
-	wideCSV      = oneFile("wide-csv", "events.csv", 5000, "*, "+numbered(2000, "hash(ts, ?) % 1000 AS c?", ", "))
-	jsonLines    = eventFiles("jsonl", "events.jsonl", 1e6, func(float64) string { return "COPY rows TO 'events.jsonl' (FORMAT json)" })
+	hugeCSV   = oneFile("huge-csv", "events.csv", 21.5e6, "*")
+	largeCSV  = oneFile("csv", "events.csv", 1e6, "*")
+	wideCSV   = oneFile("wide-csv", "events.csv", 5000, "*, "+numbered(2000, "hash(ts, ?) % 1000 AS c?", ", "))
+	jsonLines = eventFiles("jsonl", "events.jsonl", 1e6, func(float64) string { return "COPY rows TO 'events.jsonl' (FORMAT json)" })
 )
 
 // workbook has its rows as CSV too, since the embedded DuckDB cannot read xlsx.
