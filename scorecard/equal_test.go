@@ -119,11 +119,6 @@ func keepSizes(e *plan.Experiment, r *plan.Result) {
 			}
 		}
 	}
-	for _, percentile := range r.Percentiles {
-		for _, rankings := range percentile.History {
-			clear(rankings)
-		}
-	}
 }
 
 var seeds = flag.Int("seeds", 40, "how many random projects to compare the kernel with SQL on")

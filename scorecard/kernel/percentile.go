@@ -116,8 +116,8 @@ func (x *experiment) rank(ctx context.Context, percentile int, tallies []*tally)
 			onDay(lastDay, func(r *ranker) { r.rankSegments(cut, cells) })
 		}
 	}
-	for day, rankings := range cells.History {
-		onDay(day, func(r *ranker) { r.rankStrata(r.picked, rankings) })
+	for day := 0; day < len(cells.History) && !x.SizesOnly; day++ {
+		onDay(day, func(r *ranker) { r.rankStrata(r.picked, cells.History[day]) })
 	}
 	return group.Wait()
 }

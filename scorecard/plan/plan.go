@@ -59,7 +59,7 @@ type Experiment struct {
 	// Earliest is the first day of any pre-period. Complete is the last by whose end a window can have closed.
 	Earliest, Complete calendar.Date
 	History            bool
-	// SizesOnly says that of the history only the numbers of subjects will be read, which spares a warehouse the rest.
+	// SizesOnly says that of the history only the numbers of subjects will be read, so the rest may be left out.
 	SizesOnly bool
 
 	Columns     []Column
