@@ -27,6 +27,19 @@ func (d *Definition) YAML() string {
 	return strings.TrimSpace(text.String())
 }
 
+// Written returns a key's text as the file has it, before the environment is put in.
+func (d *Definition) Written(key string) string {
+	if d.node == nil {
+		return ""
+	}
+	for pair := range slices.Chunk(plainCopy(d.node).Content, 2) {
+		if len(pair) == 2 && fold(pair[0].Value) == key {
+			return pair[1].Value
+		}
+	}
+	return ""
+}
+
 func plainCopy(node *yaml.Node) *yaml.Node {
 	node = resolved(node)
 	plain := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value}

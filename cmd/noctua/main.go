@@ -14,5 +14,6 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the work clean up after itself. A second ends the process at once.
 	context.AfterFunc(ctx, stop)
+	cli.Program, _ = os.Executable() // it can do without
 	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -39,6 +39,8 @@ type Options struct {
 	NoCache bool
 	// NoRollups has the sources themselves read.
 	NoRollups bool
+	// FillApart, if set, has another process call FillPart, so that a large import's memory is not this one's.
+	FillApart func(ctx context.Context, dir, part string) error
 
 	opening func(engine.Files, string)
 	failing func()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/catalog"
+	"github.com/noctua-metrics/noctua/internal/catalog/survey"
 )
 
 // withCatalog opens the project's catalog for one piece of work, and first brings it up to date.
@@ -26,6 +27,12 @@ func (v *View) graph(ctx context.Context) (*catalog.Graph, error) {
 	var access catalog.Access
 	if project := v.Project; !v.SeesEverything() {
 		access = catalog.Access{Key: v.scope, Allows: func(kind catalog.Kind, name string) bool { return defines(project, kind, name) }}
+		access.Reads = func(name string) []string {
+			if source, ok := project.Whole().Sources.Get(name); ok {
+				return survey.TablesNamed(project.Whole(), source)
+			}
+			return nil
+		}
 	}
 	return v.service.catalog.For(ctx, access)
 }

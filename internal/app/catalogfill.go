@@ -99,11 +99,12 @@ func (f *filler) once(ctx context.Context, name string, waits bool, isDue func(l
 
 // fillAll does all that is due. A part that fails stops no other.
 func (f *filler) fillAll(ctx context.Context) error {
-	err := errors.Join(f.fillDefinitions(ctx), f.fillWarehouse(ctx), f.fillSources(ctx, false))
+	// What is stale goes before the imports, so that one which has been renamed takes over people's edits.
+	err := errors.Join(f.fillDefinitions(ctx), f.fillWarehouse(ctx), f.fillSources(ctx, false), f.dropStale(ctx))
 	for _, i := range f.project.Imports.All() {
 		err = errors.Join(err, f.fillImport(ctx, i))
 	}
-	if err = errors.Join(err, f.dropStale(ctx), f.fileVisits(ctx)); !f.isQuick {
+	if err = errors.Join(err, f.fileVisits(ctx)); !f.isQuick {
 		err = errors.Join(err, f.fillSources(ctx, true))
 	}
 	return err
@@ -195,7 +196,7 @@ func (f *filler) fillWarehouse(ctx context.Context) error {
 	isDue := func(last fill) bool {
 		return last.isDue(basis, now) || !f.isQuick && now.Sub(last.At) >= settings.Refresh
 	}
-	return f.once(ctx, survey.WarehouseKind, false, isDue, func(fill) (fill, error) {
+	return f.apart(ctx, survey.WarehouseKind, basis, isDue, func(fill) (fill, error) {
 		a, err := f.data(ctx)
 		if err == nil {
 			err = f.listWarehouse(ctx, a.model, basis)
@@ -249,7 +250,7 @@ func (f *filler) fillImport(ctx context.Context, i *configs.Import) error {
 	isDue := func(last fill) bool {
 		return last.isDue(basis, now) || i.Slots != nil && !i.Slots.Next(last.At).At.After(now)
 	}
-	return f.once(ctx, keptPrefix+ingest.Origin(i.Kind, i.Name), false, isDue, func(fill) (fill, error) {
+	return f.apart(ctx, keptPrefix+ingest.Origin(i.Kind, i.Name), basis, isDue, func(fill) (fill, error) {
 		request.Force = f.isForced
 		result, err := f.importer().Import(ctx, request)
 		if err != nil {

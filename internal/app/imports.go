@@ -13,7 +13,6 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/catalog"
 	"github.com/noctua-metrics/noctua/internal/catalog/ingest"
-	"github.com/noctua-metrics/noctua/internal/catalog/survey"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
@@ -147,7 +146,7 @@ func (a *App) ForgetOrigin(ctx context.Context, name string) (imported Imported,
 		switch err = errors.Join(err, f.store.RecallFill(ctx, keptPrefix+name, &last)); {
 		case err != nil:
 			return err
-		case name == catalog.ProjectOrigin || name == survey.OwnersOrigin || !last.At.IsZero():
+		case name == catalog.ProjectOrigin || name == catalog.OwnersOrigin || !last.At.IsZero():
 			return Errorf(Conflict, "%s comes from the project; remove it from %s instead", name, configs.FileName)
 		case !slices.Contains(names, name):
 			return unknown("origin", name, names)

@@ -220,7 +220,8 @@ func (p *publisher) report(ctx context.Context, job *schedule.Job, asOf *calenda
 	if err != nil {
 		return nil, err
 	}
-	last, err := p.store.Shown(ctx, job.Job, p.options.Clock().Add(time.Second))
+	// The process that delivered the last edition may have had a clock that was ahead of this one.
+	last, err := p.store.Shown(ctx, job.Job, p.options.Clock().Add(time.Hour))
 	if err != nil || last == nil || last.AsOf > report.AsOf {
 		return report, err
 	}

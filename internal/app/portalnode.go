@@ -28,9 +28,8 @@ func (v *View) Node(ctx context.Context, id catalog.ID) (Node, error) {
 			return n, err
 		}
 		if n.InProject && !v.SeesEverything() { // its YAML can name a target or a dimension that is hidden
-			n.Details.Definition = ""
-			if source, ok := v.Project.Sources.Get(n.Name); ok && n.Kind == catalog.Source {
-				n.Details.Definition = source.SQL.Value
+			if source, ok := v.Project.Sources.Get(n.Name); !ok || n.Kind != catalog.Source || !source.SQL.IsSet() {
+				n.Details.Definition = ""
 			}
 		}
 		if err := errors.Join(v.dateMetric(ctx, g, &n.Summary), n.borrowSQL(ctx, g)); err != nil {

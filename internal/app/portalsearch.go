@@ -155,14 +155,5 @@ func (v *View) CatalogFront(ctx context.Context) (CatalogFront, error) {
 
 // UnreadCounts says how many of each kind Unread would list.
 func (v *View) UnreadCounts(ctx context.Context) (map[catalog.Kind]int, error) {
-	return inGraph(ctx, v, func(g *catalog.Graph) (map[catalog.Kind]int, error) {
-		counts := map[catalog.Kind]int{}
-		for _, kind := range catalog.ResourceKinds() {
-			list, err := g.Unread(ctx, catalog.Page{Limit: 1}, kind)
-			if counts[kind] = list.Total; err != nil {
-				return nil, err
-			}
-		}
-		return counts, nil
-	})
+	return inGraph(ctx, v, func(g *catalog.Graph) (map[catalog.Kind]int, error) { return g.UnreadCounts(), nil })
 }

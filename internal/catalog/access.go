@@ -3,18 +3,22 @@ package catalog
 import (
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Access says what a visitor may not see. The zero value hides nothing.
 //
 // Hidden are the definitions that Allows refuses, the tables that such a source reads, the nodes in Hidden, all that
-// is downstream of any of those, and the jobs that produce them. A definition that Allows accepts always shows.
+// is downstream of any of those or of a definition that does not exist, and the jobs that produce them. A definition that Allows accepts always shows.
 type Access struct {
 	// Key is equal only for accesses that hide the same. What they hide is worked out once for each.
 	Key string
 	// Allows is asked about each source, metric, dimension, experiment and report of ProjectOrigin, by its ID's key.
 	Allows func(kind Kind, name string) bool
 	Hidden []ID
+	// Reads gives the tables that a refused source names, as its SQL has them. Only the warehouse knows which
+	// table a short name means, so all that it can mean are hidden.
+	Reads func(source string) []string
 }
 
 func (a Access) hidesNothing() bool { return a.Allows == nil && len(a.Hidden) == 0 }
@@ -56,6 +60,18 @@ func (x *index) veilOf(access Access) *veil {
 			}
 		}
 	}
+	for _, n := range refused {
+		if x.marks[n].is(Source) && access.Reads != nil {
+			for _, name := range access.Reads(x.slots[n].id.Key()) {
+				x.eachTableMeant(name, hide)
+			}
+		}
+	}
+	for n := range number(len(x.slots)) { // nothing says who may see what rests on a renamed or mistyped definition
+		if !x.exists(n) && access.Allows != nil && x.marks[n].is(definedKinds...) && len(x.slots[n].in) > 0 && !strings.Contains(x.slots[n].id.Key(), "/") {
+			hide(n)
+		}
+	}
 	for _, id := range access.Hidden {
 		if n, ok := x.numbers[x.aliases.resolve(id.Holder())]; ok {
 			hide(n)
@@ -73,7 +89,7 @@ func (x *index) veilOf(access Access) *veil {
 		}
 	}
 	for n, isHidden := range v.hidden {
-		if isHidden {
+		if isHidden || x.isOnlyOwner(number(n), v.hidden) {
 			v.shown[n] = nowhere
 		}
 	}
@@ -81,6 +97,26 @@ func (x *index) veilOf(access Access) *veil {
 		x.veils.Add(access.Key, v)
 	}
 	return v
+}
+
+// isOnlyOwner reports whether all that is known of a person or a team is that they own or made hidden nodes.
+func (x *index) isOnlyOwner(n number, hidden []bool) bool {
+	if !x.marks[n].is(Person, Team) {
+		return false
+	}
+	s := x.slots[n]
+	return !s.isListed && len(s.out)+len(x.readBy[n]) == 0 && !slices.ContainsFunc(s.in, func(a arc) bool { return !hidden[a.other] })
+}
+
+func (x *index) eachTableMeant(name string, visit func(number)) {
+	short := TableID("sql", name)
+	_, _, own := short.place()
+	for n := range x.having(nameKey(own)) {
+		id := x.slots[n].id
+		if _, _, other := id.place(); x.marks[n].is(Table) && strings.EqualFold(own, other) && mayShareSchema(short, id) {
+			visit(n)
+		}
+	}
 }
 
 // The two ways along lineage, as the sign of a step.

@@ -73,3 +73,31 @@ func TestWhatIsHiddenShowsNowhere(t *testing.T) {
 	f.replace("later", nil, Edge{table("audit"), DerivedFrom, copied})
 	equal(t, "whether a table shows once it rests on a hidden one", must(f.For(ctx, g.access)).Has(table("audit")), false)
 }
+
+func TestWhatMayRestOnAClosedSourceIsHidden(t *testing.T) {
+	f := newFixture(t)
+	source, post := NewID(Source, "pay"), NewID(Post, "posts", "raises")
+	found, other := TableID("postgres", "shop.hr.payroll"), TableID("postgres", "shop.hr.pay_roll")
+	f.replace(ProjectOrigin, []Node{{ID: source}}, Edge{source, DerivedFrom, TableID("postgres", "shop.public.payroll")})
+	f.replace("warehouse", []Node{{ID: found}, {ID: other}})
+	f.replace("posts", []Node{{ID: post}}, Edge{post, DerivedFrom, NewID(Metric, "since_renamed")})
+	g := must(f.For(t.Context(), Access{Allows: func(Kind, string) bool { return false }, Reads: func(string) []string { return []string{"Payroll"} }}))
+	equal(t, "the table on the search path, another, and the post", []bool{g.Has(found), g.Has(other), g.Has(post)}, []bool{false, true, false})
+	equal(t, "the unread", []int{g.UnreadCounts()[Table], f.graph().UnreadCounts()[Table], f.graph().UnreadCounts()[Post]}, []int{1, 2, 1})
+}
+
+func TestAnOwnerWhomOnlyHiddenNodesNameIsHidden(t *testing.T) {
+	f, source, team := newFixture(t), NewID(Source, "pay"), NewID(Team, "Merger team")
+	f.replace(ProjectOrigin, []Node{{ID: source, Owners: []ID{team, ana, ben}}})
+	f.replace(OwnersOrigin, []Node{{ID: team, Name: "Merger team"}})
+	f.replace("people", []Node{{ID: ben}, {ID: table("open")}})
+	shown := func() []bool {
+		g := must(f.For(t.Context(), Access{Key: "staff", Allows: func(Kind, string) bool { return false }}))
+		return []bool{g.Has(team), g.Has(ana), g.Has(ben)}
+	}
+	equal(t, "who shows", shown(), []bool{false, false, true})
+	check(f.graph().Follow(t.Context(), table("open"), ana, true))
+	equal(t, "who shows after a follow", shown(), []bool{false, true, true})
+	f.edit(table("open"), Edit{Owners: &[]ID{team}})
+	equal(t, "who shows once the team owns more", shown(), []bool{true, true, true})
+}

@@ -25,6 +25,8 @@ type batch struct {
 	pending      []func(*writer)
 	pendingBytes int
 	touched      []ID
+	// moves leads from nodes that end to those which take over people's work on them.
+	moves map[ID]ID
 }
 
 // A batch writes what is pending once it is this much.
@@ -208,6 +210,9 @@ func (b *batch) finish(ctx context.Context, touchesAll bool) error {
 	return b.flush(ctx, func(w *writer) {
 		w.exec("UPDATE catalog_origins SET batch = ?, precedence = ?, replaced = ?, at = iif(?, at, ?) WHERE id = ?", b.id, b.precedence, b.replaced, b.isExpiry, b.at, b.origin)
 		w.finishBatch(b.id)
+		for _, old := range slices.Sorted(maps.Keys(b.moves)) {
+			b.touched = append(b.touched, w.move(old, b.moves[old])...)
+		}
 		if touchesAll {
 			w.announceAll()
 		} else {

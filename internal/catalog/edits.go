@@ -51,7 +51,11 @@ func (e *editing) shown(field Field) []string {
 }
 
 func (e *editing) drop(field Field) {
-	e.exec("DELETE FROM catalog_edits WHERE node IN (SELECT value FROM json_each(?)) AND part = ? AND field = ?", e.spellings, string(e.part), string(field))
+	part := e.part
+	if earlier := e.record.editOf(part, field); earlier != nil {
+		part = earlier.part // which may be the column's old spelling
+	}
+	e.exec("DELETE FROM catalog_edits WHERE node IN (SELECT value FROM json_each(?)) AND part = ? AND field = ?", e.spellings, string(part), string(field))
 }
 
 // set stores a value. A form sends every field, so one that stays as it shows is no edit, unless it settles a conflict.

@@ -1,9 +1,6 @@
 package catalog
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // Followed lists the nodes that anybody follows, some of which may be gone. It needs no index.
 func (c *Catalog) Followed(ctx context.Context) (ids []ID, err error) {
@@ -19,6 +16,3 @@ func (c *Catalog) Followed(ctx context.Context) (ids []ID, err error) {
 func (g *Graph) Redefinitions(ctx context.Context, after, through int64) ([]Change, error) {
 	return g.changes(ctx, "position > ? AND position <= ? AND origin = ? AND field = ? ORDER BY position, h.id", after, through, ProjectOrigin, string(DefinitionField))
 }
-
-// ResourceKinds returns the kinds that people read.
-func ResourceKinds() []Kind { return slices.Clone(resourceKinds) }

@@ -66,6 +66,8 @@ type slot struct {
 	reads     []reading
 	lastRead  day
 	described bool
+	// isListed is set for a person or a team that an origin tells of, beyond how an owner's name is spelt.
+	isListed bool
 }
 
 // mark is what a search looks at for every node, kept small and side by side.
@@ -156,7 +158,9 @@ func (x *index) put(r *record) {
 		s.name = string(s.id)[len(s.id)-len(e.Name):] // to share its memory
 	}
 	m := &x.marks[n]
-	if m.inProject != r.isInProject() {
+	isListed := r.id.isPeople() && slices.ContainsFunc(r.accounts, func(a account) bool { return a.origin != OwnersOrigin })
+	if m.inProject != r.isInProject() || s.isListed != isListed {
+		s.isListed = isListed
 		x.shape++
 	}
 	if !r.id.isPeople() {
@@ -182,7 +186,7 @@ func (x *index) put(r *record) {
 
 func (x *index) relink(n number, out []arc) {
 	s := x.slots[n]
-	isLineage := func(a arc) bool { return a.relation == derivedFrom || a.relation == produces }
+	shapes := func(a arc) bool { return a.relation != followedBy }
 	old := make(map[arc]bool, len(s.out))
 	for _, a := range s.out {
 		old[a] = true
@@ -190,7 +194,7 @@ func (x *index) relink(n number, out []arc) {
 	for _, a := range out {
 		if !old[a] {
 			x.slots[a.other].in = append(x.slots[a.other].in, arc{n, a.relation})
-			if isLineage(a) {
+			if shapes(a) {
 				x.shape++
 			}
 		}
@@ -199,7 +203,7 @@ func (x *index) relink(n number, out []arc) {
 	for a := range old {
 		other := x.slots[a.other]
 		other.in = slices.DeleteFunc(other.in, func(back arc) bool { return back == arc{n, a.relation} })
-		if isLineage(a) {
+		if shapes(a) {
 			x.shape++
 		}
 	}
@@ -255,6 +259,9 @@ func (x *index) addUse(u use) {
 		return
 	}
 	person := x.number(u.person)
+	if !x.slots[person].isListed && len(x.readBy[person]) == 0 { // they may have been known only as an owner
+		x.shape++
+	}
 	if u.isFollow {
 		if follow := (arc{person, followedBy}); !slices.Contains(s.out, follow) {
 			s.out, x.slots[person].in = append(s.out, follow), append(x.slots[person].in, arc{n, followedBy})

@@ -39,7 +39,7 @@ func (d draft) ids() []ID { return slices.Sorted(maps.Keys(d.nodes)) }
 func (d draft) entry(id ID) entry {
 	e := entry{Node: Node{ID: id, Supplement: true}}
 	for i, node := range d.nodes[id] {
-		if next := (entry{Node: tidied(*node)}); i == 0 {
+		if next := (entry{Node: scrubbed(tidied(*node))}); i == 0 {
 			e = next
 		} else {
 			e = next.over(e)
@@ -77,6 +77,9 @@ func (c *Catalog) Replace(ctx context.Context, s Snapshot, force bool) (Outcome,
 		}
 		if removal := d.massRemoval(s.Origin, held); removal != nil && !force {
 			return removal
+		}
+		if b.moves, err = b.respellings(ctx, d, held); err != nil {
+			return err
 		}
 		b.precedence, b.replaced = s.Precedence, b.at
 		for _, id := range d.ids() {

@@ -185,6 +185,9 @@ func (r *record) merged() entry {
 // editOf returns the edit that shows, or nil.
 func (r *record) editOf(part ID, field Field) *edit {
 	at := slices.IndexFunc(r.edits, func(e edit) bool { return e.part == part && e.field == field })
+	if at < 0 && part != "" {
+		return r.columnEditOf(part, field)
+	}
 	if at < 0 || part == "" && r.isLocked(field) {
 		return nil
 	}

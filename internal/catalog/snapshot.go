@@ -67,3 +67,6 @@ type Origin struct {
 	At    time.Time `json:"at"`
 	Nodes int       `json:"nodes"`
 }
+
+// OwnersOrigin spells the owners that the project names. It is apart from ProjectOrigin, which would outrank a list of people.
+const OwnersOrigin = "owners"

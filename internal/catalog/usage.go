@@ -166,8 +166,36 @@ func (g *Graph) Related(ctx context.Context, id ID, limit int) ([]Summary, error
 // To read a node is also to read all that it rests on.
 func (g *Graph) Unread(ctx context.Context, page Page, kinds ...Kind) (list List, err error) {
 	s := g.look()
+	var unread []number
+	unread, list.Total = best(slices.Values(s.unread(kinds)), page, func(a, b number) int {
+		if x, y := s.slots[a].lastRead, s.slots[b].lastRead; x != y {
+			return cmp.Compare(x, y)
+		}
+		return cmp.Compare(s.slots[a].id, s.slots[b].id)
+	})
+	ids := s.ids(unread)
+	s.done()
+	list.Nodes, err = g.Summaries(ctx, ids...)
+	return list, err
+}
+
+// UnreadCounts says how many of each kind Unread would list.
+func (g *Graph) UnreadCounts() map[Kind]int {
+	s := g.look()
+	defer s.done()
+	perKind, counts := make([]int, len(Kinds)), map[Kind]int{}
+	for _, n := range s.unread(nil) {
+		perKind[s.marks[n].kind]++
+	}
+	for _, kind := range resourceKinds {
+		counts[kind] = perKind[positionIn(Kinds, kind)]
+	}
+	return counts
+}
+
+func (s *sight) unread(kinds []Kind) (unread []number) {
 	isUsed := make([]bool, len(s.slots))
-	var queue, unread []number
+	var queue []number
 	for n := range (&sight{index: s.index, shown: s.existing}).all() { // what only hidden nodes use must not look safe to drop
 		if s.slots[n].lastRead > s.today-unreadAfter {
 			isUsed[n], queue = true, append(queue, n)
@@ -185,11 +213,5 @@ func (g *Graph) Unread(ctx context.Context, page Page, kinds ...Kind) (list List
 			unread = append(unread, n)
 		}
 	}
-	unread, list.Total = best(slices.Values(unread), page, func(a, b number) int {
-		return cmp.Or(cmp.Compare(s.slots[a].lastRead, s.slots[b].lastRead), cmp.Compare(s.slots[a].id, s.slots[b].id))
-	})
-	ids := s.ids(unread)
-	s.done()
-	list.Nodes, err = g.Summaries(ctx, ids...)
-	return list, err
+	return unread
 }

@@ -66,7 +66,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.PersistentFlags().StringVarP(&in.dir, "directory", "C", ".", "work in this `folder`")
 	root.PersistentFlags().Var(sizeFlag{&in.options.Memory}, "memory", "the most memory to use, such as 4GB; the default is what the machine or container has")
-	root.AddCommand(in.commands()...)
+	root.AddCommand(append(in.commands(), in.fillCommand())...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

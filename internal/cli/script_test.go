@@ -21,7 +21,10 @@ var noctua = cli.Run
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"noctua": func() { os.Exit(noctua(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) },
+		"noctua": func() {
+			cli.Program, _ = os.Executable()
+			os.Exit(noctua(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+		},
 	})
 }
 

@@ -214,7 +214,11 @@ func (b *batch) addUsage(r record, _ string) error {
 	if err != nil {
 		return err
 	}
-	digits := wholeNumber.FindStringSubmatch(cmp.Or(r.get(countColumns...), "1"))
+	written := cmp.Or(r.get(countColumns...), "1")
+	if number, err := strconv.ParseFloat(written, 64); err == nil && strings.ContainsAny(written, "eE") {
+		written = strings.TrimSuffix(fmt.Sprintf("%f", number), ".000000")
+	}
+	digits := wholeNumber.FindStringSubmatch(written)
 	if digits == nil {
 		return fmt.Errorf("the count is %q; write a whole number", r.get(countColumns...))
 	}

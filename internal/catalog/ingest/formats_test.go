@@ -88,7 +88,7 @@ shop.mart.orders,table,postgres,,,,
 -- lists/usage.csv --
 date,user,dashboard,views
 2027-01-14,aone,"Sales, by month","1,200"
-14/01/2027,ana@example.com,"sales, by month",3
+14/01/2027,ana@example.com,"sales, by month",3.0E+00
 2027-01-14,bo@example.com,Gone,1
 -- posts/2027/churn.md --
 ---
@@ -141,6 +141,7 @@ func TestABadImportNamesItsPlaceAndChangesNothing(t *testing.T) {
 		{"querylog", "q.csv", "user,query,created\nana,select * from a,2027-01-14\nbo,select * from b,01/02/2027\n", `q.csv:3: "01/02/2027" could be 2027-01-02 or 2027-02-01`},
 		{"querylog", "q.csv", "who,what\nana,select 1\n", "there is no column named query"},
 		{"posts", "p.md", "---\ntitle: a: b\n---\n", "p.md: its front matter cannot be read"},
+		{"posts", "p.md", "+++\ndraft = true\n+++\n", "p.md:1: its front matter is TOML"},
 		{"posts", "p.md", "---\ntitle: a\n", "p.md:1: its front matter never ends"},
 		{"csv", "l.csv", "name,url\nA,https://example.com\nB,javascript:alert(1)\n", "l.csv:3: `url` is"},
 		{"csv", "l.csv", "name,url\nA,https://example.com\na,https://example.com/2\n", "l.csv:3: dashboard:other/a is also at l.csv:2"},

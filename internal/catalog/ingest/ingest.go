@@ -168,6 +168,9 @@ func (b *batch) transform() error {
 		if err != nil {
 			return err
 		}
+		if to == "" && l.relation == catalog.DerivedFrom { // it may yet appear, and be closed to some
+			to = b.presumed(l.to)
+		}
 		b.edge(l.from, l.relation, to)
 	}
 	for key, count := range b.reads {

@@ -186,15 +186,21 @@ func (b *batch) resolve(r reference, place string) (catalog.ID, error) {
 	return b.resolved[r], nil
 }
 
-func (b *batch) candidates(kind catalog.Kind, name string) []catalog.ID {
-	exact := catalog.NewID(kind, name)
-	if kind == catalog.Table {
-		if platform, rest, isID := strings.Cut(name, "/"); isID {
-			exact = catalog.TableID(platform, rest)
-		} else {
-			exact = b.looseTable(Home{}, name)
-		}
+// presumed returns the ID that a reference would have, were it the whole name.
+func (b *batch) presumed(r reference) catalog.ID {
+	switch platform, rest, isID := strings.Cut(r.name, "/"); {
+	case r.name == "":
+		return ""
+	case r.kind != catalog.Table:
+		return catalog.NewID(cmp.Or(r.kind, catalog.Metric), r.name)
+	case isID:
+		return catalog.TableID(platform, rest)
 	}
+	return b.looseTable(Home{}, r.name)
+}
+
+func (b *batch) candidates(kind catalog.Kind, name string) []catalog.ID {
+	exact := b.presumed(reference{kind, name})
 	if b.known() != nil && b.graph.Has(exact) {
 		return []catalog.ID{exact}
 	}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -144,7 +145,7 @@ func (l *lineage) readEvent(event map[string]gjson.Result) error {
 		return err
 	}
 	job := event["job"].Map()
-	namespace, name := text(job["namespace"]), text(job["name"])
+	namespace, name := namespaceOf(job), text(job["name"])
 	if strings.TrimSpace(name) == "" {
 		return errors.New("it has no `job` with a `name`")
 	}
@@ -230,9 +231,25 @@ func filled[T any](first, second []T) []T {
 	return second
 }
 
+// addressOptions start at a ? or, in JDBC's form, a semicolon.
+var addressOptions = regexp.MustCompile(`[?;][\w. -]+=.*`)
+
+// namespaceOf leaves a URL's login and options out, since a namespace shows in IDs and clusters.
+func namespaceOf(field map[string]gjson.Result) string {
+	scheme, rest, isURL := strings.Cut(catalog.WithoutSecrets(text(field["namespace"])), "://")
+	if !isURL {
+		return scheme
+	}
+	scheme, rest = strings.TrimPrefix(scheme, "jdbc:"), addressOptions.ReplaceAllString(rest, "")
+	if scheme != "abfss" && scheme != "wasbs" { // which have a container before the @
+		rest = rest[strings.LastIndexByte(rest, '@')+1:]
+	}
+	return scheme + "://" + rest
+}
+
 func (l *lineage) readDataset(entry gjson.Result, at time.Time) (dataset, error) {
 	field := entry.Map()
-	d, facets := dataset{text(field["namespace"]), text(field["name"])}, field["facets"].Map()
+	d, facets := dataset{namespaceOf(field), catalog.WithoutSecrets(text(field["name"]))}, field["facets"].Map()
 	if strings.Trim(d.Name, " .") == "" {
 		return d, errors.New("a dataset has no `name`")
 	}
@@ -241,7 +258,7 @@ func (l *lineage) readDataset(entry gjson.Result, at time.Time) (dataset, error)
 		l.homes[d.Namespace] = &Home{Platform: source.Scheme, Database: database}
 	}
 	if link := facets["symlinks"].Get(`identifiers.#(type=="TABLE")`); text(link.Get("name")) != "" {
-		l.aliases[d] = &dataset{text(link.Get("namespace")), text(link.Get("name"))}
+		l.aliases[d] = &dataset{namespaceOf(link.Map()), text(link.Get("name"))}
 	}
 	said := describe(facets)
 	for _, column := range facets["schema"].Get("fields").Array() {
@@ -276,7 +293,7 @@ func (l *lineage) identify(d dataset) (id catalog.ID, cluster string) {
 	}
 	stated := *recalled(l, "namespace", l.homes, d.Namespace)
 	scheme, host, isURL := strings.Cut(d.Namespace, "://")
-	switch host = host[strings.LastIndexByte(host, '@')+1:]; {
+	switch {
 	case scheme == "file":
 		return FileID(l.Dir, d.Name), ""
 	case slices.Contains(storageSchemes, catalog.Platform(scheme)):
@@ -285,7 +302,6 @@ func (l *lineage) identify(d dataset) (id catalog.ID, cluster string) {
 		stated, d.Name = Home{Platform: "hive"}, strings.ReplaceAll(strings.TrimPrefix(d.Name, "table/"), "/", ".")
 	case isURL || scheme == "bigquery":
 		cluster, _, _ = strings.Cut(host, "/")
-		cluster, _, _ = strings.Cut(cluster, "?")
 		stated.Platform = scheme
 	case stated.Platform == "":
 		stated.Platform = cmp.Or(l.Engine.Platform, scheme)

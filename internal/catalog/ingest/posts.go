@@ -29,7 +29,7 @@ func extractPosts(b *batch) error {
 			if err != nil {
 				return &Fault{s.label, err}
 			}
-			return b.addPost(paths[i], strings.ReplaceAll(string(data), "\r\n", "\n"))
+			return b.addPost(paths[i], lineEnds.Replace(string(data)))
 		})
 	}
 	return err
@@ -37,6 +37,7 @@ func extractPosts(b *batch) error {
 
 var (
 	frontMatter  = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n(?:.*?\n)??)(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	firstHeading = regexp.MustCompile(`\A\s*# +(.+)`)
 	inlineImage  = regexp.MustCompile(`data:image/[^\s)"']+`)
 )
@@ -89,7 +90,7 @@ func (b *batch) addPost(path, body string) error {
 	label, h := b.label(path), header{}
 	if found := frontMatter.FindStringSubmatch(body); found != nil {
 		var written header
-		if err := yaml.Unmarshal([]byte(found[1]), &written); err != nil {
+		if err := yaml.Unmarshal([]byte(strings.ReplaceAll(found[1], "\u00a0", " ")), &written); err != nil {
 			return &Fault{label, fmt.Errorf("its front matter cannot be read: %w; put a value that holds a colon in quotes", err)}
 		}
 		for key, value := range written {
@@ -98,6 +99,8 @@ func (b *batch) addPost(path, body string) error {
 		body = body[len(found[0]):]
 	} else if strings.HasPrefix(strings.TrimSpace(body), "---\n") {
 		return &Fault{label + ":1", errors.New("its front matter never ends; close it with a line of ---")}
+	} else if strings.HasPrefix(strings.TrimSpace(body), "+++\n") { // which may say that it is a draft
+		return &Fault{label + ":1", errors.New("its front matter is TOML; write it as YAML, between lines of ---")}
 	}
 	if isYes(h.text("draft")) || isYes(h.text("private")) {
 		b.found["drafts and private posts, left out"]++

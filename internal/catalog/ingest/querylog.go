@@ -52,13 +52,14 @@ type queryLog struct {
 	tables map[catalog.ID]*catalog.Node
 	// inputs are what each table was written from.
 	inputs map[catalog.ID]map[catalog.ID]bool
+	remade map[catalog.ID]bool
 	// temporary are those of each person's temporary tables, through which lineage passes.
 	temporary map[[2]string][]catalog.ID
 }
 
 func extractQueryLog(b *batch) error {
 	paths, err := b.files(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx")
-	q := &queryLog{b, map[catalog.ID]*catalog.Node{}, map[catalog.ID]map[catalog.ID]bool{}, map[[2]string][]catalog.ID{}}
+	q := &queryLog{b, map[catalog.ID]*catalog.Node{}, map[catalog.ID]map[catalog.ID]bool{}, map[catalog.ID]bool{}, map[[2]string][]catalog.ID{}}
 	for i := 0; i < len(paths) && err == nil; i++ {
 		// PostgreSQL can log each statement in both forms.
 		if twin, isCSV := strings.CutSuffix(paths[i], ".csv"); !isCSV || !slices.Contains(paths, twin+".json") {
@@ -73,11 +74,8 @@ func extractQueryLog(b *batch) error {
 	}
 	for _, id := range slices.Sorted(maps.Keys(q.tables)) {
 		b.Nodes = append(b.Nodes, *q.tables[id])
-		if inputs := q.inputs[id]; len(inputs) > 0 {
-			b.Relink = append(b.Relink, id)
-			for _, input := range slices.Sorted(maps.Keys(inputs)) {
-				b.edge(id, catalog.DerivedFrom, input)
-			}
+		for _, input := range slices.Sorted(maps.Keys(q.inputs[id])) {
+			b.edge(id, catalog.DerivedFrom, input)
 		}
 	}
 	return nil
@@ -203,7 +201,7 @@ func (q *queryLog) add(query loggedQuery) (err error) {
 		// The warehouse sees through views and macros, and the text still names the views.
 		if len(statements) == 1 {
 			query.resolved.Writes = cmp.Or(query.resolved.Writes, statements[0].Writes)
-			query.resolved.Reads = append(query.resolved.Reads, statements[0].Reads...)
+			query.resolved.Reads, query.resolved.IsNew = append(query.resolved.Reads, statements[0].Reads...), statements[0].IsNew
 		}
 		statements = []Statement{*query.resolved}
 	}
@@ -247,6 +245,10 @@ func (q *queryLog) addStatement(query loggedQuery, statement Statement, at time.
 		table := q.note(query.home, statement.Writes)
 		if query.at != "" && at.After(table.Updated) {
 			table.Updated = at
+		}
+		// A table that is only added to still holds the rows of its earlier inputs, which may be closed to some.
+		if statement.IsNew && len(inputs) > 0 && !q.remade[table.ID] {
+			q.remade[table.ID], q.Relink = true, append(q.Relink, table.ID)
 		}
 		if q.inputs[table.ID] == nil {
 			q.inputs[table.ID] = map[catalog.ID]bool{}

@@ -12,11 +12,27 @@ type Statement struct {
 	// Writes is the table that it fills or defines, if any. IsTemporary is set where that ends with the session.
 	Writes      string
 	IsTemporary bool
+	// IsNew is set where none of the table's earlier rows stay.
+	IsNew bool
 }
 
 // tokensOf leaves out comments and the contents of strings. A query log holds any dialect, templates and
 // statements that were cut short, and no one parser takes those; the tables show in the tokens alone.
-func tokensOf(sql string) (tokens []string) {
+func tokensOf(sql string) []string {
+	tokens := cutIntoTokens(sql, false)
+	// Some dialects escape a quote with a backslash. Read the standard way, the rest of that string would pass for SQL.
+	if strings.Contains(sql, `\`) && slices.ContainsFunc(tokens, isMisread) {
+		return cutIntoTokens(sql, true)
+	}
+	return tokens
+}
+
+// isMisread reports a backslash outside any string, or a string that never ends.
+func isMisread(token string) bool {
+	return token == `\` || (token[0] == '\'' || token[0] == '"') && strings.Count(token, token[:1])%2 == 1
+}
+
+func cutIntoTokens(sql string, hasEscapes bool) (tokens []string) {
 	through := func(from int, closer string) int {
 		if at := strings.Index(sql[from:], closer); at >= 0 {
 			return from + at + len(closer)
@@ -32,6 +48,10 @@ func tokensOf(sql string) (tokens []string) {
 			end = through(2, "}}")
 		case two == "E'" || two == "e'":
 			end = len(escapedString.FindString(sql))
+		case strings.HasPrefix(sql, `"""`) && len(sql) > 3 && sql[3] != '"' && strings.Contains(sql[3:], `"""`): // BigQuery's
+			end, isKept = through(3, `"""`), false
+		case hasEscapes && (sql[0] == '\'' || sql[0] == '"'):
+			end = len(backslashedString.FindString(sql))
 		case sql[0] == '\'' || sql[0] == '"' || sql[0] == '`':
 			for end = through(1, sql[:1]); end < len(sql) && sql[end] == sql[0]; {
 				end = through(end+1, sql[:1])
@@ -54,9 +74,10 @@ func tokensOf(sql string) (tokens []string) {
 }
 
 var (
-	skipped       = map[string]string{"--": "\n", "/*": "*/", "{%": "%}", "{#": "#}"}
-	escapedString = regexp.MustCompile(`(?s)^.'(?:[^'\\]|\\.|'')*'?`)
-	dollarTag     = regexp.MustCompile(`^\$[\pL_]*\$`)
+	skipped           = map[string]string{"--": "\n", "/*": "*/", "{%": "%}", "{#": "#}"}
+	escapedString     = regexp.MustCompile(`(?s)^.'(?:[^'\\]|\\.|'')*'?`)
+	backslashedString = regexp.MustCompile(`(?s)^(?:'(?:[^'\\]|\\.|'')*'?|"(?:[^"\\]|\\.|"")*"?)`)
+	dollarTag         = regexp.MustCompile(`^\$[\pL_]*\$`)
 )
 
 func isWordByte(b byte) bool {
@@ -145,6 +166,7 @@ func (w *sqlWalk) statement() (s Statement) {
 		}
 		s.IsTemporary = strings.HasPrefix(w.word(-1), "temp")
 		w.at++
+		s.IsNew = w.word(0) != "if"
 		w.skip("if", "not", "exists")
 		s.Writes = w.name()
 	case "copy":

@@ -29,6 +29,10 @@ func TestTablesOfAStatement(t *testing.T) {
 		"select * from `my-project.Shop.Orders`":                                                                `"my-project"."Shop"."Orders"`,
 		`select * from {{ ref('a') }} join s.{{ b }} {% if c %} join d {% endif %}`:                             `d`,
 		`show tables from s; revoke all on t from bob; drop table t; explain select * from t`:                   ``,
+		`select 'it\'s from ana', 'say \'hi\' from bo', "a \" from cy" from t`:                                  `t`,
+		`select 'it\'s from ana' from t`:                                                                        `t`,
+		`select """a " from ana""" from t`:                                                                      `t`,
+		`select 'C:\' from t where a like 'x' escape '\'`:                                                       `t`,
 		`select * from t where a = 'cut sho`:                                                                    `t`,
 	} {
 		var found []string

@@ -45,6 +45,21 @@ func tableOf(project *configs.Project, source *configs.Source) (node catalog.Nod
 	return node
 }
 
+// TablesNamed returns the warehouse's tables that a source names, as it spells them.
+func TablesNamed(project *configs.Project, source *configs.Source) (names []string) {
+	if source.Table.IsSet() {
+		return []string{source.Table.Value}
+	}
+	for _, statement := range ingest.Statements(source.SQL.Value) {
+		for _, name := range statement.Reads {
+			if _, isSource := project.Sources.Get(strings.Trim(name, `"`)); !isSource && project.Engine.IsSet() {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 type definitions struct {
 	catalog.Snapshot
 	ctx     context.Context
@@ -133,22 +148,18 @@ func (d *definitions) addJoined(id catalog.ID, lineage *metrics.Lineage) {
 func (d *definitions) addSource(source *configs.Source) {
 	node := nodeOf(catalog.Source, &source.Definition)
 	if source.SQL.IsSet() {
-		node.Definition = source.SQL.Value
+		node.Definition = source.Written("sql") // the environment may put a secret in it
 	}
 	id := d.add(node)
-	if table := tableOf(d.project, source); table.ID != "" {
-		d.derive(id, d.add(table))
+	if source.File.IsSet() {
+		d.derive(id, d.add(tableOf(d.project, source)))
 	}
 	for _, input := range d.model.Inputs(d.ctx, source) {
 		d.derive(id, catalog.NewID(catalog.Source, input.Name))
 	}
-	for _, statement := range ingest.Statements(source.SQL.Value) {
-		for _, name := range statement.Reads {
-			if _, isSource := d.project.Sources.Get(strings.Trim(name, `"`)); !isSource && d.project.Engine.IsSet() {
-				table, _ := Home(d.project).Table(name)
-				d.derive(id, d.add(catalog.Node{ID: table}))
-			}
-		}
+	for _, name := range TablesNamed(d.project, source) {
+		table, _ := Home(d.project).Table(name)
+		d.derive(id, d.add(catalog.Node{ID: table}))
 	}
 	for _, dimension := range source.Dimensions.All() {
 		key := catalog.NewID(catalog.Dimension, dimension.Name)

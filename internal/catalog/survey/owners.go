@@ -8,12 +8,9 @@ import (
 	"github.com/noctua-metrics/noctua/internal/catalog/ingest"
 )
 
-// OwnersOrigin is apart from the project's, whose word would outrank that of a list of people.
-const OwnersOrigin = "owners"
-
 // Owners returns those that the YAML names, spelt as it has them. One whose name ends in "team" is a team.
 func Owners(project *configs.Project) catalog.Snapshot {
-	snapshot := catalog.Snapshot{Origin: OwnersOrigin, Precedence: ingest.GuessedPrecedence - 1}
+	snapshot := catalog.Snapshot{Origin: catalog.OwnersOrigin, Precedence: ingest.GuessedPrecedence - 1}
 	add := func(d *configs.Definition) {
 		name := strings.TrimLeft(strings.TrimSpace(d.Owner), "@")
 		switch id := catalog.PersonID(name); {

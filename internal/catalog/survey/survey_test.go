@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/catalog"
+	"github.com/noctua-metrics/noctua/internal/catalog/ingest"
 	"github.com/noctua-metrics/noctua/internal/fixture"
 	"github.com/noctua-metrics/noctua/metrics"
 )
@@ -94,4 +96,25 @@ func checkProfile(t *testing.T, model *metrics.Model) {
 		}
 	}
 	expect(t, *table.Columns[2].Profile.Mean, "49.5")
+}
+
+func TestASourcesSQLShowsAsWritten(t *testing.T) {
+	t.Setenv("SALT", "hunter2")
+	const sql = "SELECT md5('${SALT}') AS id"
+	snapshot, err := Definitions(t.Context(), fixture.Model(t, "-- noctua.yaml --\nsources:\n  hashed:\n    sql: "+sql+"\n"))
+	expect(t, []any{snapshot.Nodes[0].Definition, err}, "["+sql+" <nil>]")
+}
+
+func TestAViewRestsOnAllThatAShortNameCanMean(t *testing.T) {
+	nodes := []catalog.Node{{ID: "table:postgres/d.hr.pay", Name: "pay"}, {ID: "table:postgres/d.mart.v", Name: "v", Definition: "SELECT * FROM pay, unlisted, other.pay"}}
+	var inputs []catalog.ID
+	for _, edge := range viewEdges(ingest.Home{Platform: "postgres", Database: "d", Schema: "public"}, nodes) {
+		inputs = append(inputs, edge.To)
+	}
+	expect(t, inputs, "[table:postgres/d.hr.pay table:postgres/d.public.unlisted table:postgres/d.other.pay]")
+}
+
+func TestTheSearchPathCompletesAName(t *testing.T) {
+	project := &configs.Project{Engine: configs.Text{Value: "postgres://etl@127.0.0.1/shop?search_path=$user,HR,public"}}
+	expect(t, Home(project), "{postgres shop hr}")
 }

@@ -72,9 +72,9 @@ func Database(ctx context.Context, model *metrics.Model, database string) (catal
 				}
 			}
 			snapshot.Nodes = append(snapshot.Nodes, node)
-			snapshot.Edges = append(snapshot.Edges, viewEdges(home, node)...)
 		}
 	}
+	snapshot.Edges = viewEdges(ingest.Home{Platform: Home(project).Platform, Database: database, Schema: Home(project).Schema}, snapshot.Nodes)
 	return snapshot, ctx.Err()
 }
 
@@ -93,16 +93,30 @@ func listedNode(home ingest.Home, table *engine.Listed) catalog.Node {
 	return node
 }
 
-// viewEdges leads from a view to the tables that it reads.
-func viewEdges(home ingest.Home, view catalog.Node) (edges []catalog.Edge) {
-	for _, statement := range ingest.Statements(view.Definition) {
-		for _, name := range statement.Reads {
-			// PostgreSQL prints a view's query for the reader's search path.
-			if home.Platform == "postgres" {
-				home.Schema = "public"
-			}
-			if input, _ := home.Table(name); input != view.ID {
-				edges = append(edges, catalog.Edge{From: view.ID, Relation: catalog.DerivedFrom, To: input})
+// viewEdges leads from a database's views to the tables that they read. A name with no schema was found on a
+// search path, so it leads to every table that it can mean: none that is closed may be missed.
+func viewEdges(usual ingest.Home, nodes []catalog.Node) (edges []catalog.Edge) {
+	home, named := ingest.Home{Platform: usual.Platform, Database: usual.Database}, map[string][]catalog.ID{}
+	for _, node := range nodes {
+		named[node.Name] = append(named[node.Name], node.ID)
+	}
+	for _, view := range nodes {
+		for _, statement := range ingest.Statements(view.Definition) {
+			for _, name := range statement.Reads {
+				input, isFull := home.Table(name)
+				inputs := []catalog.ID{input}
+				if !isFull {
+					inputs = named[strings.Join(ingest.Parts(input), ".")]
+				}
+				if !isFull && inputs == nil { // its schema is not listed
+					input, _ = usual.Table(name)
+					inputs = []catalog.ID{input}
+				}
+				for _, input := range inputs {
+					if input != view.ID {
+						edges = append(edges, catalog.Edge{From: view.ID, Relation: catalog.DerivedFrom, To: input})
+					}
+				}
 			}
 		}
 	}
