@@ -99,12 +99,13 @@ func (f *filler) once(ctx context.Context, name string, waits bool, isDue func(l
 
 // fillAll does all that is due. A part that fails stops no other.
 func (f *filler) fillAll(ctx context.Context) error {
-	// What is stale goes before the imports, so that one which has been renamed takes over people's edits.
-	err := errors.Join(f.fillDefinitions(ctx), f.fillWarehouse(ctx), f.fillSources(ctx, false), f.dropStale(ctx))
+	err := errors.Join(f.fillDefinitions(ctx), f.fillWarehouse(ctx), f.fillSources(ctx, false))
+	// A post's ID has its import's name in it. The old must have gone for a renamed import to take over its edits.
+	err = errors.Join(err, f.dropOthers(ctx, func(origin string) bool { return !strings.HasPrefix(origin, "posts:") || f.imports(origin) }))
 	for _, i := range f.project.Imports.All() {
 		err = errors.Join(err, f.fillImport(ctx, i))
 	}
-	if err = errors.Join(err, f.fileVisits(ctx)); !f.isQuick {
+	if err = errors.Join(err, f.dropStale(ctx), f.fileVisits(ctx)); !f.isQuick {
 		err = errors.Join(err, f.fillSources(ctx, true))
 	}
 	return err
