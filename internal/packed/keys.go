@@ -23,8 +23,15 @@ func Scramble(x uint64) uint64 {
 // TextKey returns the key of a text.
 func TextKey(id string) Key {
 	hash := xxh3.HashString128(id)
-	if id != "" && id[0] == '0' || mayHaveCase(id) {
-		return Key{xxh3.HashString128(strings.TrimLeft(strings.ToLower(id), "0")).Lo, hash.Hi}
+	folded := id
+	if mayHaveCase(id) {
+		folded = strings.ToLower(id)
+	}
+	for folded != "" && folded[0] == '0' {
+		folded = folded[1:]
+	}
+	if folded != id {
+		return Key{xxh3.HashString128(folded).Lo, hash.Hi}
 	}
 	return Key{hash.Lo, hash.Hi}
 }
