@@ -9,7 +9,7 @@ import (
 	"github.com/noctua-metrics/noctua/internal/fixture"
 )
 
-// The events take over 40 MB as records, of which 18 MB may be held.
+// The events take over 40 MB as records, of which 18 MB may be held. One subject has so many that its partition is taken in parts.
 func TestAScorecardLargerThanItsMemoryIsTheSameOrRefused(t *testing.T) {
 	t.Parallel()
 	dir := fixture.Dir(t, `-- noctua.yaml --
@@ -25,7 +25,7 @@ experiments:
 -- log.parquet.sql --
 SELECT i AS id, TIMESTAMP '2026-03-01' + to_seconds(i) AS ts, ['control', 'b'][1 + i % 2] AS arm FROM range(30011) AS r(i)
 -- events.parquet.sql --
-SELECT i % 30011 AS id, TIMESTAMP '2026-03-01' + to_seconds(i // 6) AS ts, CAST(i % 997 AS DOUBLE) AS amount FROM range(1800000) AS r(i)
+SELECT CASE WHEN i % 29 > 0 THEN i % 30011 ELSE 5 END AS id, TIMESTAMP '2026-03-01' + to_seconds(i // 6) AS ts, CAST(i % 997 AS DOUBLE) AS amount FROM range(1800000) AS r(i)
 `)
 	tight, roomy := fixture.Open(t, dir, func(o *engine.Options) { o.Memory = 60e6 }), fixture.Open(t, dir)
 	sums, _ := tight.Project.Experiments.Get("sums")

@@ -8,16 +8,12 @@ package kernel
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/noctua-metrics/noctua/engine"
-	"github.com/noctua-metrics/noctua/internal/packed"
 	"github.com/noctua-metrics/noctua/scorecard/plan"
 )
 
@@ -68,59 +64,14 @@ func (x *experiment) needs(p pass) bool {
 	}
 }
 
-// unitWords is how many words of records are worth a reduction of their own. Smaller partitions go together.
-const unitWords = 40 << 10
-
-// bytesPerWord is about what a worker's buffers take for each word of its largest unit.
-const bytesPerWord = 40
-
-// unit is a run of partitions.
-type unit struct{ from, to int }
-
-// units returns the units, and their sizes in words, the largest first.
-func (p *population) units() (units []unit, sizes []int) {
-	from, words := 0, 0
-	for partition := range packed.Partitions {
-		for _, f := range p.feeds {
-			words += f.words(partition)
-		}
-		if words >= unitWords || partition == packed.Partitions-1 {
-			units, sizes = append(units, unit{from, partition + 1}), append(sizes, words)
-			from, words = partition+1, 0
-		}
-	}
-	slices.SortFunc(sizes, func(a, b int) int { return b - a })
-	return units, sizes
-}
-
-// reserveWorkers returns how many workers there is memory for, and how much that is.
-func (p *population) reserveWorkers(sizes []int) (workers, bytes int, err error) {
-	if sizes[0] > math.MaxInt32/2 {
-		return 0, 0, fmt.Errorf("one %s has more than %d million rows, the most that a scorecard can take; check that its id is not a placeholder", p.subject, math.MaxInt32/8/1_000_000)
-	}
-	for _, words := range sizes[:min(runtime.GOMAXPROCS(0), len(sizes))] {
-		if workers == 0 || bytes+words*bytesPerWord <= p.space.Half() {
-			workers, bytes = workers+1, bytes+words*bytesPerWord
-		}
-	}
-	room := bytes
-	if slices.ContainsFunc(p.experiments, func(x *experiment) bool { return len(x.ranked) > 0 }) {
-		room = max(room, p.space.Half()*3/2) // for the events of percentiles
-	}
-	if err := p.space.MakeRoom(room); err != nil {
-		return 0, 0, err
-	}
-	return workers, bytes, p.space.Reserve(bytes)
-}
-
 // reduce works out the experiments' results on all cores.
 func (p *population) reduce(ctx context.Context, e *engine.Engine, pass pass) error {
 	experiments := slices.DeleteFunc(slices.Clone(p.experiments), func(x *experiment) bool { return !x.needs(pass) })
 	if len(experiments) == 0 {
 		return nil
 	}
-	units, sizes := p.units()
-	count, reserved, err := p.reserveWorkers(sizes)
+	units := p.units()
+	count, reserved, err := p.reserveWorkers(units)
 	if err != nil {
 		return err
 	}
@@ -134,7 +85,7 @@ func (p *population) reduce(ctx context.Context, e *engine.Engine, pass pass) er
 		group.Go(func() error {
 			for n := next.Add(1); n <= int64(len(units)); n = next.Add(1) {
 				e.Progress("Joining events to subjects", n, int64(len(units)))
-				if err := w.reduce(running, units[n-1]); err != nil {
+				if err := w.reduceUnit(running, units[n-1]); err != nil {
 					return err
 				}
 			}

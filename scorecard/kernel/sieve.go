@@ -64,7 +64,7 @@ func (p *population) fillSieve() error {
 			var records []uint64
 			for partition := thread * packed.Partitions / of; partition < (thread+1)*packed.Partitions/of; partition++ {
 				for _, f := range logs {
-					if records, err = f.load(unit{partition, partition + 1}, records[:0]); err != nil {
+					if records, err = f.load(unit{from: partition, to: partition + 1}, records[:0]); err != nil {
 						return err
 					}
 					s.add(f, records)
@@ -83,7 +83,7 @@ func (p *population) estimateSubjects(logs []*feed) (int, error) {
 	var subjects packed.Index
 	subjects.Reset()
 	for _, f := range logs {
-		records, err := f.load(unit{0, counted}, nil)
+		records, err := f.load(unit{to: counted}, nil)
 		if err != nil {
 			return 0, err
 		}

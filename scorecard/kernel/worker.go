@@ -49,7 +49,10 @@ func (g *grouped) between(first, end int) []event { return g.events[g.starts[fir
 
 // loaded is one feed's share of a unit.
 type loaded struct {
-	records []uint64
+	whole, parts []uint64
+	partStarts   []int
+
+	records []uint64  // of the whole, or of the part at hand
 	all     grouped   // exposures by experiment, or events by day
 	byFlag  []grouped // the events that pass each
 	seen    [][]sighting
@@ -77,13 +80,14 @@ func newWorker(p *population, pass pass, experiments []*experiment) *worker {
 	return w
 }
 
-func (w *worker) reduce(ctx context.Context, u unit) error {
+// reduce works on the records that are loaded.
+func (w *worker) reduce(ctx context.Context) error {
 	w.subjects.Reset()
 	w.earliest = w.earliest[:0]
 	for _, role := range []role{exposures, events, profiles} {
 		for _, f := range w.feeds {
 			if f.role == role {
-				if err := w.load(f, u); err != nil {
+				if err := w.index(f); err != nil {
 					return err
 				}
 			}
@@ -108,13 +112,8 @@ func (w *worker) reduce(ctx context.Context, u unit) error {
 	return nil
 }
 
-func (w *worker) load(f *feed, u unit) error {
+func (w *worker) index(f *feed) error {
 	l := &w.loaded[f.index]
-	records, err := f.load(u, l.records[:0])
-	if err != nil {
-		return err
-	}
-	l.records = records
 	switch f.role {
 	case exposures:
 		w.loadExposures(f, l)

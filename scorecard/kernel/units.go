@@ -1,0 +1,102 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+	"runtime"
+	"slices"
+
+	"github.com/noctua-metrics/noctua/internal/packed"
+)
+
+// A reduction is worth at least unitWords of records, so smaller partitions go together. One of more than
+// cachedWords would leave a core's cache, so it is taken in parts.
+const unitWords, cachedWords = 40 << 10, 160 << 10
+
+// bytesPerWord is about what a worker's buffers take for each word of its largest unit.
+const bytesPerWord = 48
+
+// unit is a run of partitions.
+type unit struct{ from, to, words int }
+
+func (p *population) units() (units []unit) {
+	var u unit
+	for ; u.to < packed.Partitions; u = (unit{from: u.to, to: u.to}) {
+		for ; u.words < unitWords && u.to < packed.Partitions; u.to++ {
+			for _, f := range p.feeds {
+				u.words += f.words(u.to)
+			}
+		}
+		units = append(units, u)
+	}
+	return units
+}
+
+// reserveWorkers returns how many workers there is memory for, and how much that is.
+func (p *population) reserveWorkers(units []unit) (workers, bytes int, err error) {
+	largest := slices.SortedFunc(slices.Values(units), func(a, b unit) int { return b.words - a.words })
+	if largest[0].words > math.MaxInt32/2 {
+		return 0, 0, fmt.Errorf("one %s has hundreds of millions of rows, more than a scorecard can take; check that its id is not a placeholder", p.subject)
+	}
+	for _, u := range largest[:min(runtime.GOMAXPROCS(0), len(largest))] {
+		if workers == 0 || bytes+u.words*bytesPerWord <= p.space.Half() {
+			workers, bytes = workers+1, bytes+u.words*bytesPerWord
+		}
+	}
+	room := bytes
+	if slices.ContainsFunc(p.experiments, func(x *experiment) bool { return len(x.ranked) > 0 }) {
+		room = max(room, p.space.Half()*3/2) // for the events of percentiles
+	}
+	if err := p.space.MakeRoom(room); err != nil {
+		return 0, 0, err
+	}
+	return workers, bytes, p.space.Reserve(bytes)
+}
+
+// reduceUnit loads a unit, and reduces it whole or in parts.
+func (w *worker) reduceUnit(ctx context.Context, u unit) (err error) {
+	partBits := bits.Len(uint(u.words / cachedWords))
+	for _, f := range w.feeds {
+		l := &w.loaded[f.index]
+		if l.whole, err = f.load(u, l.whole[:0]); err != nil {
+			return err
+		}
+		if partBits > 0 {
+			l.split(f, partBits)
+		}
+	}
+	for part := range 1 << partBits {
+		for i := range w.loaded {
+			l := &w.loaded[i]
+			if l.records = l.whole; partBits > 0 {
+				l.records = l.parts[l.partStarts[part]:l.partStarts[part+1]]
+			}
+		}
+		if err := w.reduce(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// split sorts the records by the bits of their keys that follow the partition's.
+func (l *loaded) split(f *feed, partBits int) {
+	whole, next, shift := l.whole, packed.Zeroed(l.partStarts, 1<<partBits+2), uint(64-partBits)&63
+	for record := 0; record < len(whole); {
+		end := f.next(whole, record)
+		next[whole[record]<<packed.PartitionBits>>shift+2] += end - record
+		record = end
+	}
+	for part := 2; part < len(next); part++ {
+		next[part] += next[part-1]
+	}
+	parts := packed.Resized(l.parts, len(whole))
+	for record := 0; record < len(whole); {
+		end, at := f.next(whole, record), &next[whole[record]<<packed.PartitionBits>>shift+1]
+		*at += copy(parts[*at:], whole[record:end])
+		record = end
+	}
+	l.parts, l.partStarts = parts, next
+}
