@@ -74,7 +74,11 @@ func (p *printer) signatures() []signature {
 	case "ln":
 		return only(oneNumber, Number, "ln(nullif(greatest("+firstAsDouble+", 0), 0))")
 	case "round":
-		return []signature{{oneNumber, Number, within(p.Round, "%[1]s", "0")}, {[]Type{Number, count}, Number, p.Round}}
+		toPlaces := p.Round
+		if len(p.args) == 2 && p.args[1].literal == nil { // which an exact decimal's type would depend on
+			toPlaces = within(p.Round, firstAsDouble, "%[2]s")
+		}
+		return []signature{{oneNumber, Number, within(p.Round, "%[1]s", "0")}, {[]Type{Number, count}, Number, toPlaces}}
 	case "like":
 		return only(twoTexts, Boolean, `(%s LIKE %s ESCAPE '\')`)
 	case "ilike":

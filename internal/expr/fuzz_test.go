@@ -1,6 +1,7 @@
 package expr_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -76,7 +77,7 @@ func FuzzFormulasEqualRowExpressions(f *testing.F) {
 			_, err = formula.Add(node, func(n *expr.Name) (expr.Term, error) { return formula.Input(strings.Index("abc", n.String())), nil })
 		}
 		sql, want, engineErr := evaluate(text, "%s")
-		if engineErr != nil && strings.Contains(strings.ToLower(engineErr.Error()), "overflow") || math.Abs(want) > 1e9 {
+		if why := strings.ToLower(fmt.Sprint(engineErr)); strings.Contains(why, "overflow") || strings.Contains(why, "too complex") || math.Abs(want) > 1e9 {
 			return
 		}
 		if err != nil || engineErr != nil {
@@ -106,4 +107,18 @@ func FuzzAcceptedExpressionsBind(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestNestingThatTheEngineWouldMultiplyIsRefused(t *testing.T) {
+	for _, form := range []string{"ln(#)", "1 / (#)", "7 % (#)", "nullif(#, 3)", "CASE # WHEN 1 THEN 2 WHEN 3 THEN 4 END", "(# BETWEEN 1 AND 2) + 0", "length(split_part('a', 'b', #))"} {
+		for depth, isRefused := range map[int]bool{8: false, 30: true} {
+			node, err := expr.Parse(grown(bytes.Repeat([]byte{1}, depth), 1, "a", form))
+			if err == nil {
+				_, err = expr.Print(node, dialect.DuckDB, func(*expr.Name) (expr.Value, error) { return expr.SQL(expr.Number, "a"), nil })
+			}
+			if isRefused != (err != nil) || isRefused && !strings.Contains(err.Error(), "too complex") {
+				t.Errorf("%s, %d deep: %v", form, depth, err)
+			}
+		}
+	}
 }

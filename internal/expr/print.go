@@ -17,6 +17,13 @@ type Scope func(*Name) (Value, error)
 // Print checks a row expression's types and writes it as SQL. The scope's errors pass through;
 // all others are of type *Error.
 func Print(node Node, d *dialect.Dialect, scope Scope) (Value, error) {
+	if written, repeated := terms(node); repeated-written > maxRepeated {
+		return Value{}, tooComplex(node)
+	}
+	return printNode(node, d, scope)
+}
+
+func printNode(node Node, d *dialect.Dialect, scope Scope) (Value, error) {
 	switch node := node.(type) {
 	case *Name:
 		return scope(node)
@@ -25,7 +32,7 @@ func Print(node Node, d *dialect.Dialect, scope Scope) (Value, error) {
 	}
 	p := &printer{Dialect: d, call: node.(*Call)}
 	for _, arg := range p.call.Args {
-		value, err := Print(arg, d, scope)
+		value, err := printNode(arg, d, scope)
 		if err != nil {
 			return Value{}, err
 		}
@@ -63,7 +70,7 @@ const maxPrinted = 8 << 20
 
 func (p *printer) bounded(i int, sql string, err error) string {
 	if p.fail(err); len(sql) > maxPrinted {
-		p.fail(&Error{p.call.Args[i].Offset(), "the expression is too complex", "nest fewer functions"})
+		p.fail(tooComplex(p.call.Args[i]))
 		return ""
 	}
 	return sql

@@ -138,7 +138,7 @@ func (w *sqlWalk) name() string {
 	return ""
 }
 
-// level is what stands inside one pair of parentheses.
+// level is what stands inside one pair of parentheses or brackets.
 type level struct {
 	isQuery, inFrom, inWith bool
 	// defined are its WITH tables. pending is the one being defined, whose own query may read a table of the same name.
@@ -183,8 +183,9 @@ func (w *sqlWalk) statement() (s Statement) {
 		w.at, wantsTable = w.at+1, false
 		switch {
 		case word == "(":
-			levels, wantsTable = append(levels, &level{isQuery: wanted, inFrom: wanted}), wanted
-		case word == ")" && len(levels) > 1:
+			defines := here.pending != "" && (w.word(-2) == "as" || w.word(-2) == "materialized")
+			levels, wantsTable = append(levels, &level{isQuery: wanted || defines, inFrom: wanted}), wanted
+		case (word == ")" || word == "]") && len(levels) > 1:
 			levels = levels[:len(levels)-1]
 			if outer := levels[len(levels)-1]; here.isQuery && outer.pending != "" {
 				outer.defined, outer.pending = append(outer.defined, outer.pending), ""
@@ -208,9 +209,7 @@ func (w *sqlWalk) statement() (s Statement) {
 		case word == "," && here.inFrom, wanted && (word == "only" || word == "lateral"):
 			wantsTable = true
 		case word == "[": // the commas of an array are none of a FROM's
-			for w.at < len(w.tokens) && w.word(-1) != "]" {
-				w.at++
-			}
+			levels = append(levels, &level{})
 		case slices.Contains(clauseStarts, word):
 			here.inFrom = false
 		case wanted:

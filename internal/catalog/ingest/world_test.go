@@ -31,6 +31,10 @@ func newWorld(t *testing.T, archive string) *world {
 	s := must(store.Open(t.Context(), t.TempDir()))
 	c := must(catalog.Open(s, func() time.Time { return now }))
 	t.Cleanup(func() { _, _ = c.Close(), s.Close() })
+	return worldOn(t, c, archive)
+}
+
+func worldOn(t *testing.T, c *catalog.Catalog, archive string) *world {
 	w := &world{t, &Importer{Catalog: c, Dir: t.TempDir(), Zone: time.UTC, Now: now}, mapMemory{}}
 	if err := txtar.Write(txtar.Parse([]byte(archive)), w.Dir); err != nil {
 		t.Fatal(err)
