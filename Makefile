@@ -30,10 +30,11 @@ demo: build
 test:
 	$(GO) test ./...
 
-# The packages that start goroutines of their own, less the tools that only measure or serve tests.
-THREADED = $(sort $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=bench --exclude-dir=calibrate --exclude-dir=testservers '^\s*go |\.Go\b' .)))
+# The packages that start goroutines of their own, less the tools that only measure or serve tests. Those of scorecard test its kernel.
+# The detector would otherwise wait a second at the end of each command of a script.
+THREADED = $(sort ./scorecard/ $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=bench --exclude-dir=calibrate --exclude-dir=testservers '^\s*go |\.Go\b' .)))
 test-race:
-	$(GO) test -race -p 1 -timeout 60m $(THREADED)
+	GORACE=atexit_sleep_ms=0 $(GO) test -race -p 1 -timeout 60m $(THREADED)
 
 # Runs each fuzz target whose package:name matches FUZZ for FUZZTIME. What fails is saved in testdata/fuzz, and `make test` replays it.
 FUZZ = .

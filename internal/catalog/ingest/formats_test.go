@@ -115,6 +115,7 @@ draft: true
 	w.expect(strings.Contains(notes, `lists/usage.csv:4: the catalog has no dashboard "Gone"`), true, strings.Contains(notes, `"shoe_size"`), true)
 	w.expect(w.readers(board), "[Ana One:1203]", w.node(board).Owners[0].Name, "Ana One", w.node(board).HasThumbnail, true, w.inputs(board), "[orders]", w.node("person:bo@example.com").Left, true)
 	w.expect(w.linked("team:growth", catalog.MemberOf, catalog.In), "[Ana One Bo Two]", w.linked("team:growth", catalog.Pins, catalog.Out), "[Sales, by month orders]", w.node("team:growth").Details.Description, "Grows")
+	w.write("posts/private.md", "---\rprivate: true\r---\rSaved with an old Mac's line ends.\r")
 	w.take("posts", "posts")
 	post := w.node("post:posts/2027/churn")
 	w.expect(len(w.all(catalog.Post)), 2, post.Name, "Churn: why", post.Details.Body, "It is the price.", len(post.Tags), 2, w.inputs(post.ID), "[orders]", w.linked(post.ID, catalog.CreatedBy, catalog.Out), "[Ana One]")

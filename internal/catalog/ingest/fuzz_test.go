@@ -39,7 +39,7 @@ const supersetExport = `-- export/metadata.yaml --
 {uuid: c, slice_name: C, dataset_uuid: s}
 `
 
-// An import that fails names its file and leaves nothing. One that works changes nothing the second time.
+// An import that fails names its file, or an entry that the catalog refused, and leaves nothing. One that works changes nothing the second time.
 func FuzzImports(f *testing.F) {
 	for i, seed := range importSeeds {
 		f.Add(uint8(i), seed[2])
@@ -61,7 +61,7 @@ func FuzzImports(f *testing.F) {
 		before := w.all("")
 		first, err := try()
 		if err != nil {
-			if w.expect(w.all(""), before); content == seed[2] || !strings.Contains(err.Error(), root) {
+			if w.expect(w.all(""), before); content == seed[2] || !strings.Contains(err.Error(), root) && !strings.Contains(err.Error(), "nothing was changed") {
 				t.Errorf("%s: %v", root, err)
 			}
 			return
