@@ -76,7 +76,7 @@ func (s *Service) keepFilling(ctx context.Context) {
 func fillOnce(ctx context.Context, dir string, s *store.Store, options Options) error {
 	project, _ := definitions(ctx, dir, s) // the scheduler tells of their faults
 	if project == nil || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // and of being stopped
 	}
 	return withFiller(ctx, project, options, func(f *filler) error { return f.fillAll(ctx) })
 }

@@ -32,7 +32,7 @@ func (m pushMemory) Keep(values map[string]any) error {
 
 // PushLineage takes OpenLineage events from an editor.
 func (v *View) PushLineage(ctx context.Context, body io.Reader) (*ingest.Result, error) {
-	return v.push(ctx, func(f *filler) (*ingest.Result, error) {
+	return v.push(func(f *filler) (*ingest.Result, error) {
 		release, err := f.store.WaitForLease(ctx, "catalog lineage")
 		if err != nil {
 			return nil, err
@@ -44,10 +44,10 @@ func (v *View) PushLineage(ctx context.Context, body io.Reader) (*ingest.Result,
 
 // Push takes nodes, edges and reads from an editor.
 func (v *View) Push(ctx context.Context, body io.Reader) (*ingest.Result, error) {
-	return v.push(ctx, func(f *filler) (*ingest.Result, error) { return f.importer().Push(ctx, body) })
+	return v.push(func(f *filler) (*ingest.Result, error) { return f.importer().Push(ctx, body) })
 }
 
-func (v *View) push(ctx context.Context, work func(*filler) (*ingest.Result, error)) (*ingest.Result, error) {
+func (v *View) push(work func(*filler) (*ingest.Result, error)) (*ingest.Result, error) {
 	if v.Visitor.Role != Editor {
 		return nil, Errorf(Forbidden, "only an editor may add to the catalog; `noctua token create NAME --role editor` makes a token for that")
 	}

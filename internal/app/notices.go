@@ -81,16 +81,16 @@ func (s *Service) noteChanges(ctx context.Context) error {
 			return err
 		}
 	}
+	changes = slices.DeleteFunc(changes, func(c catalog.Change) bool { // what one origin drops, another may still have
+		return c.Field == catalog.ExistenceField && c.Column == "" && g.Has(c.Node.ID)
+	})
 	var notices []store.Notice
 	for _, n := range newsIn(append(changes, redefined...)) {
 		followed := []catalog.Ref{n.node}
 		if n.isRedefinition && resting[n.node.ID] != nil {
 			followed = resting[n.node.ID]
 		}
-		more, err := n.notices(ctx, g, followed)
-		if notices = append(notices, more...); err != nil {
-			return err
-		}
+		notices = append(notices, n.notices(g, followed)...)
 	}
 	return s.store.AddNotices(ctx, notices, map[string]string{changesMark: strconv.FormatInt(next, 10)})
 }
@@ -127,14 +127,10 @@ type news struct {
 }
 
 // notices tells each follower of some nodes once, but not whoever made the change.
-func (n *news) notices(ctx context.Context, g *catalog.Graph, followed []catalog.Ref) (notices []store.Notice, _ error) {
+func (n *news) notices(g *catalog.Graph, followed []catalog.Ref) (notices []store.Notice) {
 	hasHeard := map[catalog.ID]bool{n.editor: true}
 	for _, node := range followed {
-		followers, err := allOf(ctx, g, node.ID, catalog.FollowedBy, catalog.Out)
-		if err != nil {
-			return nil, err
-		}
-		followers = slices.DeleteFunc(present(followers), func(r catalog.Ref) bool { return hasHeard[r.ID] })
+		followers := slices.DeleteFunc(present(g.Followers(node.ID)), func(r catalog.Ref) bool { return hasHeard[r.ID] })
 		for _, follower := range followers {
 			hasHeard[follower.ID] = true
 		}
@@ -144,7 +140,7 @@ func (n *news) notices(ctx context.Context, g *catalog.Graph, followed []catalog
 			notices = append(notices, noticesTo(followers, node.ID, n.node.ID, n.title, "You follow "+inWords(node)+", which rests on it.", n.at)...)
 		}
 	}
-	return notices, nil
+	return notices
 }
 
 const newsLines = 10

@@ -82,9 +82,7 @@ func (v *View) tellOfFault(ctx context.Context, g *catalog.Graph, source, fault 
 	var notices []store.Notice
 	if fault != "" {
 		failing := news{node: catalog.Ref{ID: id}, at: v.Now, title: fmt.Sprintf("Source %s %s", source, fault)}
-		if notices, err = failing.notices(ctx, g, followed); err != nil {
-			return err
-		}
+		notices = failing.notices(g, followed)
 	}
 	return v.service.store.AddNotices(ctx, notices, map[string]string{string(id): fault})
 }

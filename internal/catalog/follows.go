@@ -29,6 +29,20 @@ func (g *Graph) Follow(ctx context.Context, id, person ID, follows bool) error {
 	return g.takeIn(ctx, id)
 }
 
+// Followers lists who follows a node. Unlike Neighbours, it answers for one that is gone.
+func (g *Graph) Followers(id ID) (followers []Ref) {
+	s := g.look()
+	defer s.done()
+	if n, ok := s.numbers[s.aliases.resolve(id)]; ok && s.mayName(id) {
+		for _, a := range s.slots[n].out {
+			if a.relation == followedBy {
+				followers = append(followers, s.ref(s.slots[a.other].id))
+			}
+		}
+	}
+	return followers
+}
+
 // Follows reports whether a person follows a node.
 func (g *Graph) Follows(id, person ID) (follows bool) {
 	_ = g.at(id, func(s *sight, n number) { // nobody follows what does not exist

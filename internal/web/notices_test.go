@@ -121,3 +121,29 @@ func TestNoticesAreMailedOnceAndGiveNothingAway(t *testing.T) {
 	s.expectNews(app.Visitor{Name: insider.Name}) // having left the group
 	s.expectNews(insider, "The definition of metric canary_pay has changed.")
 }
+
+func TestFollowersHearWhenTheLastOriginDropsANode(t *testing.T) {
+	t.Parallel()
+	s, visitor := newTimeline(t, followedShop), app.Visitor{Name: "dev@example.com", Groups: []string{"finance"}}
+	nodes := []catalog.Node{{ID: "table:hive/mart.stays"}}
+	s.take(catalog.Snapshot{Origin: "first", Nodes: nodes}).take(catalog.Snapshot{Origin: "second", Nodes: nodes})
+	s.follow(visitor, nodes[0].ID)
+	s.take(catalog.Snapshot{Origin: "first"})
+	s.expectNews(visitor)
+	s.take(catalog.Snapshot{Origin: "second"})
+	s.expectNews(visitor, "The table stays is gone.")
+}
+
+func TestASharedDimensionsHistoryTellsNothingOfAClosedOne(t *testing.T) {
+	t.Parallel()
+	s := newTimeline(t, strings.Replace(followedShop, "access: [finance]", "access: [finance], dimensions: {size: {expr: amount, description: canary}}", 1))
+	tells := func(groups ...string) bool {
+		changes, _ := s.viewAs(app.Visitor{Name: "dev@example.com", Groups: groups}).History(t.Context(), "dimension:size", app.Paging{})
+		return slices.ContainsFunc(changes, func(c catalog.Change) bool { return c.Old == "canary" })
+	}
+	tells("finance") // which fills the catalog
+	s.rewrite("noctua.yaml", strings.NewReplacer("complete: all", "complete: all, dimensions: {size: amount}").Replace)
+	if !tells("finance") || tells() {
+		t.Errorf("finance is told: %t; others are told: %t", tells("finance"), tells())
+	}
+}

@@ -182,6 +182,6 @@ func TestPush(t *testing.T) {
 	w.expect(push(`{"origin": "project", "nodes": [{"id": "dashboard:Tableau/A", "name": "A", "owners": ["Ana@example.com"]}, {"id": "table:Mart.Orders"}],
 		"edges": [{"from": "dashboard:tableau/a", "relation": "derived_from", "to": "table:presto/hive.mart.ORDERS"}], "reads": [{"node": "dashboard:tableau/a", "person": "bo"}]}`), nil)
 	w.expect(w.inputs("dashboard:tableau/a"), "[orders]", w.node("dashboard:tableau/a").Origins, "[push:project]", w.readers("dashboard:tableau/a"), "[bo:1]")
-	w.expect(push(`{"origin": "project", "remove": ["table:mart.orders"], "nodes": [{"id": "chart:x"},`+"\n"+`{"id": "chart:y", "nmae": ""}]}`), `body:2: nodes[1]: json: unknown field "nmae"`, len(w.all(catalog.Table)), 1)
+	w.expect(push(`{"origin": "project", "remove": ["table:mart.orders"], "nodes": [{"id": "chart:x"},`+"\n"+`{"id": "chart:y", "title": ""}]}`), `body:2: nodes[1]: json: unknown field "title"`, len(w.all(catalog.Table)), 1)
 	w.expect(push(`{"origin": "project", "remove": ["table:mart.orders"]}`), nil, w.all(catalog.Table), "[]", w.all(catalog.Chart), "[]")
 }

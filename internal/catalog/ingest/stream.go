@@ -189,9 +189,10 @@ func (j jsonStream) entries(each func() error) error {
 // end refuses whatever is left. It also meets a gzip stream's checksum.
 func (j jsonStream) end() error {
 	_, err := j.decoder.Token()
-	if err == io.EOF { //nolint:errorlint // an unexpected one is a fault
+	switch {
+	case errors.Is(err, io.EOF):
 		return nil
-	} else if err == nil {
+	case err == nil:
 		err = errors.New("it goes on after the end of its JSON")
 	}
 	return j.fault(err)
