@@ -38,7 +38,7 @@ func (b *bench) breadth(ctx context.Context) (*grid.Grid, error) {
 		{Left: true}, {Group: "Small", Header: "time"},
 		{Group: "Large", Header: "time"}, {Group: "Large", Header: "CPU"}, {Group: "Large", Header: "memory"},
 		{Group: "Plain SQL", Header: "time"}, {Group: "Plain SQL", Header: "CPU"}, {Group: "Cost", Header: "time"}, {Group: "Cost", Header: "CPU"},
-	}, Captions: []string{"One run each, from an empty .noctua. A server's CPU and memory are those of its whole life, and a client's are added."}}
+	}, Captions: []string{"One run each, from an empty cache. A server's CPU and memory are those of its whole life, and a client's are added."}}
 	baselines := map[[2]string]*process{}
 	var faults []error
 	for _, c := range breadthCases() {

@@ -8,12 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/sheets/sheetstest"
 )
 
@@ -78,6 +80,9 @@ func drafted(args, use string) door {
 // served times one use of a new server.
 func served(use func(ctx context.Context, s *server, p *process) error) door {
 	return func(ctx context.Context, b *bench, dir string) (*process, error) {
+		if err := b.fillCatalog(ctx, dir); err != nil {
+			return nil, err
+		}
 		s, err := b.serveWarm(ctx, dir)
 		if err != nil {
 			return nil, err
@@ -89,6 +94,22 @@ func served(use func(ctx context.Context, s *server, p *process) error) door {
 		p.cpu, p.peak = p.cpu+cpuSeconds(s.state), p.peak+peakBytes(s.state)
 		return p, err
 	}
+}
+
+// fillCatalog gives a project the state, but not the cache, of one whose catalog is filled. A new server would
+// else do that beside the request.
+func (b *bench) fillCatalog(ctx context.Context, dir string) error {
+	state, kept := filepath.Join(dir, app.StateDir), filepath.Join(dir, ".filled")
+	if !slices.Contains(b.filled, dir) {
+		if _, err := command("import")(ctx, b, dir); err != nil {
+			return err
+		}
+		if err := errors.Join(os.RemoveAll(filepath.Join(state, "cache")), os.RemoveAll(kept), os.Rename(state, kept)); err != nil {
+			return err
+		}
+		b.filled = append(b.filled, dir)
+	}
+	return os.CopyFS(state, os.DirFS(kept))
 }
 
 func get(path string) door { return post(path, "") }

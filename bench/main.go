@@ -25,6 +25,8 @@ type bench struct {
 	runs        int
 	duration    time.Duration
 	only        *regexp.Regexp
+	// filled lists the projects whose catalogs this run has filled.
+	filled []string
 }
 
 // warehouses is set in a build with the tag integration, which runs their cases and no others.
