@@ -36,11 +36,12 @@ type feed struct {
 	labels     []*label
 	values     []*value // in the order of their words, once the feed is laid out
 	// omitted is how many of its last values a record lacks, because no filter that reads them passes.
-	omitted  packed.Field
-	key      *label // which experiment an exposure is of
-	keys     []string
-	spans    []span // of the experiments that the events serve
-	lookBack int64  // how long before an exposure an event can count
+	omitted   packed.Field
+	omissions [][256]uint32
+	key       *label // which experiment an exposure is of
+	keys      []string
+	spans     []span // of the experiments that the events serve
+	lookBack  int64  // how long before an exposure an event can count
 
 	company []*companyTotal
 	writers []*writer
@@ -173,6 +174,7 @@ func (f *feed) layOut() {
 	for i, v := range f.values {
 		v.word = f.fixedWords() + i
 	}
+	f.omissions = f.listOmissions()
 }
 
 func (f *feed) fixedWords() int { return len(f.used) }

@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/noctua-metrics/noctua/internal/packed"
@@ -24,19 +22,25 @@ func (f flag) bitIn(group packed.Field) (bit uint, ok bool) {
 	return bit, f.sql != "" && f.Word == group.Word && bit < flagGroupBits
 }
 
-// omissions returns, for each group of flags and each byte of them, how many of the last values no flag there reads.
-func (f *feed) omissions() [][256]uint32 {
-	tables := make([][256]uint32, len(f.flagGroups))
+// listOmissions returns, for each group of flags and each byte of them, how many of the last values no flag there reads.
+func (f *feed) listOmissions() [][256]uint32 {
+	tables, optional := make([][256]uint32, len(f.flagGroups)), uint32(0)
+	for _, v := range f.values {
+		optional += uint32(packed.Count(!v.isAlwaysRead()))
+	}
 	for i, group := range f.flagGroups {
-		for fails := range tables[i] {
-			for _, v := range slices.Backward(f.values) {
-				if v.isAlwaysRead() || slices.ContainsFunc(v.readers, func(reader flag) bool {
-					bit, ok := reader.bitIn(group)
-					return ok && fails>>bit&1 == 0
-				}) {
-					break
+		table := &tables[i]
+		for fails := range table {
+			table[fails] = optional
+		}
+		for at, v := range f.values {
+			for _, reader := range v.readers {
+				bit, ok := reader.bitIn(group)
+				for fails := 0; ok && fails < len(table); fails++ {
+					if fails>>bit&1 == 0 {
+						table[fails] = min(table[fails], uint32(len(f.values)-1-at))
+					}
 				}
-				tables[i][fails]++
 			}
 		}
 	}

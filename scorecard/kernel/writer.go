@@ -55,7 +55,6 @@ type writer struct {
 	all      []uint16
 	lanes    []uint64
 
-	omissions    [][256]uint32
 	omittedSoFar []uint32 // by row
 
 	latest []int64 // by span; -1 with no row
@@ -71,7 +70,7 @@ type writer struct {
 }
 
 func newWriter(f *feed, at positions) *writer {
-	w := &writer{feed: f, at: at, store: f.population.space.NewStore(), omissions: f.omissions(), scratch: make([][]uint64, f.width), words: make([][]uint64, f.width), companySums: make([]float64, len(f.company))}
+	w := &writer{feed: f, at: at, store: f.population.space.NewStore(), scratch: make([][]uint64, f.width), words: make([][]uint64, f.width), companySums: make([]float64, len(f.company))}
 	for _, l := range f.labels {
 		w.encoders = append(w.encoders, l.dictionary.NewEncoder())
 	}
