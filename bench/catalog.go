@@ -53,9 +53,16 @@ func (b *bench) catalog(ctx context.Context) (*grid.Grid, error) {
 		}
 		g.Rows = append(g.Rows, catalogRow(step.name, inSeconds(seconds), grid.Cell{}, grid.Cell{}, inSeconds(cpu), inMegabytes(peak)))
 	}
-	rows, err := b.catalogServed(ctx, c, dir)
-	g.Rows = append(g.Rows, rows...)
-	return g, err
+	for _, use := range []func(*server) ([]grid.Row, error){
+		func(s *server) ([]grid.Row, error) { return catalogReads(ctx, s, c) },
+		func(s *server) ([]grid.Row, error) { return b.catalogChange(ctx, s, c, dir) },
+	} {
+		rows, err := b.catalogServed(ctx, c, dir, use)
+		if g.Rows = append(g.Rows, rows...); err != nil {
+			return g, err
+		}
+	}
+	return g, nil
 }
 
 func catalogRow(name string, cells ...grid.Cell) grid.Row {
@@ -68,7 +75,7 @@ func catalogRow(name string, cells ...grid.Cell) grid.Row {
 func inSeconds(seconds float64) grid.Cell { return formatted(seconds, `0.0" s"`) }
 func inMegabytes(bytes float64) grid.Cell { return formatted(bytes, `#,##0,," MB"`) }
 
-func (b *bench) catalogServed(ctx context.Context, c *company, dir string) (rows []grid.Row, err error) {
+func (b *bench) catalogServed(ctx context.Context, c *company, dir string, use func(*server) ([]grid.Row, error)) (rows []grid.Row, err error) {
 	began := time.Now()
 	s, err := b.serveWarm(ctx, dir)
 	if err != nil {
@@ -79,16 +86,23 @@ func (b *bench) catalogServed(ctx context.Context, c *company, dir string) (rows
 			rows = append(rows, catalogRow("the server, through all of that", inSeconds(time.Since(began).Seconds()), grid.Cell{}, grid.Cell{}, inSeconds(cpuSeconds(s.state)), inMegabytes(peakBytes(s.state))))
 		}
 	}()
-	search := func(path, text, shows string) ask {
-		return ask{path: path + "?q=" + url.QueryEscape(text), shows: shows}
-	}
-	counted := func(kind string, count int) ask {
-		return search("/api/v1/search", "kind:"+kind, fmt.Sprintf(`"total": %d,`, count))
-	}
 	if err := s.sendAll(ctx, counted("metric", c.metrics)); err != nil {
 		return nil, err
 	}
-	rows = append(rows, catalogRow("from the server's start to its first search", inSeconds(time.Since(began).Seconds())))
+	first := catalogRow("from the server's start to its first search", inSeconds(time.Since(began).Seconds()))
+	rows, err = use(s)
+	return append([]grid.Row{first}, rows...), err
+}
+
+func search(path, text, shows string) ask {
+	return ask{path: path + "?q=" + url.QueryEscape(text), shows: shows}
+}
+
+func counted(kind string, count int) ask {
+	return search("/api/v1/search", "kind:"+kind, fmt.Sprintf(`"total": %d,`, count))
+}
+
+func catalogReads(ctx context.Context, s *server, c *company) (rows []grid.Row, err error) {
 	// The project's one file is a table too.
 	if err := s.sendAll(ctx, counted("table database:hive", len(c.tables)), counted("column database:hive", len(c.tables)*columnsPerTable), counted("dashboard,chart", c.dashboards)); err != nil {
 		return nil, err
@@ -130,8 +144,11 @@ func (b *bench) catalogServed(ctx context.Context, c *company, dir string) (rows
 		slices.Sort(times)
 		rows = append(rows, catalogRow(timed.name, grid.Cell{}, percentile(times, 50), percentile(times, 99)))
 	}
+	return rows, nil
+}
 
-	// A change to every table makes the server build a second index beside the first.
+// catalogChange has another process change every table.
+func (b *bench) catalogChange(ctx context.Context, s *server, c *company, dir string) ([]grid.Row, error) {
 	log.Print("catalog: an import beside the server")
 	p := b.noctuaProcess("import", "dbt", "manifest.json", "--name", "second")
 	p.warm = true
@@ -144,7 +161,7 @@ func (b *bench) catalogServed(ctx context.Context, c *company, dir string) (rows
 			return nil, s.sendAll(ctx, last)
 		}
 	}
-	return append(rows, catalogRow("from another process's full import to its showing", inSeconds(time.Since(imported).Seconds()))), nil
+	return []grid.Row{catalogRow("from another process's full import to its showing", inSeconds(time.Since(imported).Seconds()))}, nil
 }
 
 func (s *server) sendAll(ctx context.Context, asks ...ask) error {

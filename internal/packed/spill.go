@@ -1,20 +1,30 @@
 package packed
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
+// The file is read and written in whole pages, through a buffer that begins at one.
+const pageWords, bufferWords = 512, 128 << 10
+
+var spillBuffers = sync.Pool{New: func() any {
+	words := make([]uint64, bufferWords+pageWords)
+	return (*[bufferWords]uint64)(words[-uintptr(unsafe.Pointer(&words[0]))%(8*pageWords)/8:])
+}}
+
+func wholePages(words int) int { return (words + pageWords - 1) / pageWords * pageWords }
+
 // spillFile holds the records that a store had no memory for, in runs that each go through all partitions.
 type spillFile struct {
 	file *os.File
-	// starts has the word at which each run's partitions begin, and then the file's end.
-	starts []int64
+	size int // in words
+	// runs has the word at which each partition begins, and the last one's end.
+	runs [][Partitions + 1]int
 }
 
 // spill moves the store's records to its file, and leaves its slabs free for more.
@@ -33,15 +43,30 @@ func (s *Store) writeRun() error {
 			return err
 		}
 	}
-	out, end := bufio.NewWriterSize(f.file, 256<<10), f.starts[len(f.starts)-1]
+	buffer, filled := spillBuffers.Get().(*[bufferWords]uint64), 0
+	defer spillBuffers.Put(buffer)
+	flush := func() error {
+		_, err := f.file.Write(arrow.GetBytes(buffer[:wholePages(filled)]))
+		f.size, filled = f.size+wholePages(filled), 0
+		return err
+	}
+	starts := [Partitions + 1]int{f.size}
 	for partition := range Partitions {
 		for _, block := range append(s.full[partition], s.open[partition]) {
-			_, _ = out.Write(arrow.GetBytes(block)) // Flush has any error
-			end += int64(len(block))
+			for len(block) > 0 {
+				copied := copy(buffer[filled:], block)
+				if block, filled = block[copied:], filled+copied; filled < bufferWords {
+					break
+				}
+				if err := flush(); err != nil {
+					return err
+				}
+			}
 		}
-		f.starts, s.full[partition], s.open[partition] = append(f.starts, end), nil, nil
+		starts[partition+1], s.full[partition], s.open[partition] = f.size+filled, nil, nil
 	}
-	return out.Flush()
+	f.runs = append(f.runs, starts)
+	return flush()
 }
 
 // create makes a file with no name, so that even a killed process leaves nothing behind.
@@ -49,26 +74,34 @@ func (f *spillFile) create(dir string) (err error) {
 	if f.file, err = os.CreateTemp(dir, "spill-*"); err != nil {
 		return err
 	}
-	f.starts = []int64{0}
+	preferNoCache(f.file)
 	return os.Remove(f.file.Name())
 }
 
 func (f *spillFile) words(partition int) (words int) {
-	for at := partition; at+1 < len(f.starts); at += Partitions {
-		words += int(f.starts[at+1] - f.starts[at])
+	for run := range f.runs {
+		words += f.runs[run][partition+1] - f.runs[run][partition]
 	}
 	return words
 }
 
-func (f *spillFile) appendTo(buffer []uint64, partition int) ([]uint64, error) {
-	for at := partition; at+1 < len(f.starts); at += Partitions {
-		had, words := len(buffer), int(f.starts[at+1]-f.starts[at])
-		buffer = slices.Grow(buffer, words)[:had+words]
-		if _, err := f.file.ReadAt(arrow.GetBytes(buffer[had:]), 8*f.starts[at]); err != nil {
-			return buffer[:had], errors.Join(errors.New("read back the rows that were put on disk"), err)
+func (f *spillFile) appendTo(records []uint64, partition int) ([]uint64, error) {
+	if f.runs == nil {
+		return records, nil
+	}
+	buffer := spillBuffers.Get().(*[bufferWords]uint64)
+	defer spillBuffers.Put(buffer)
+	for run := range f.runs {
+		for from, end := f.runs[run][partition], f.runs[run][partition+1]; from < end; {
+			page := from / pageWords * pageWords
+			to := min(end, page+bufferWords)
+			if _, err := f.file.ReadAt(arrow.GetBytes(buffer[:wholePages(to-page)]), 8*int64(page)); err != nil {
+				return records, fmt.Errorf("read back the rows that were put on disk: %w", err)
+			}
+			records, from = append(records, buffer[from-page:to-page]...), to
 		}
 	}
-	return buffer, nil
+	return records, nil
 }
 
 func (f *spillFile) close() {

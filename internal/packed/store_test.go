@@ -44,8 +44,8 @@ func TestAStoreKeepsItsRecordsWithinItsLimit(t *testing.T) {
 	space := NewSpace(limit, dir)
 	s := space.NewStore()
 	want, err := fillStore(s, 300)
-	if err != nil || space.held.Load() > limit || len(s.spilled.starts) < 3*Partitions {
-		t.Fatalf("it holds %d bytes, and spilled %d times: %v", space.held.Load(), len(s.spilled.starts)/Partitions, err)
+	if err != nil || space.held.Load() > limit || len(s.spilled.runs) < 3 {
+		t.Fatalf("it holds %d bytes, and spilled %d times: %v", space.held.Load(), len(s.spilled.runs), err)
 	}
 	for _, when := range []string{"partly in memory", "all on disk"} {
 		for partition, want := range want {
@@ -74,5 +74,24 @@ func TestAFailedSpillIsAnError(t *testing.T) {
 	defer space.Close()
 	if _, err := fillStore(space.NewStore(), 100); err == nil || !strings.Contains(err.Error(), "raise --memory") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPartitionLargerThanTheBufferIsReadBackWhole(t *testing.T) {
+	space := NewSpace(1<<30, t.TempDir())
+	defer space.Close()
+	s, rows := space.NewStore(), []uint16{0, 1, 2}
+	var want []uint64
+	for n := range uint64(bufferWords) {
+		keys := []uint64{1<<63 + 3*n, n, 1<<63 + 3*n + 1}
+		if want = append(want, keys[0], keys[2]); s.Scatter([][]uint64{keys}, Field{}, rows) != nil {
+			t.Fatal("it could not be filled")
+		}
+	}
+	if err := space.MakeRoom(1 << 30); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := s.AppendTo(nil, Partitions/2); err != nil || len(s.spilled.runs) != 1 || !slices.Equal(got, want) {
+		t.Errorf("%d words, want %d: %v", len(got), len(want), err)
 	}
 }

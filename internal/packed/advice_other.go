@@ -2,5 +2,9 @@
 
 package packed
 
+import "os"
+
 // PreferHugePages does nothing on this system.
 func PreferHugePages[T any]([]T) {}
+
+func preferNoCache(*os.File) {}

@@ -1,6 +1,7 @@
 package packed
 
 import (
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -12,4 +13,10 @@ func PreferHugePages[T any](fresh []T) {
 	if size := len(fresh) * int(unsafe.Sizeof(one)); size >= 2<<20 {
 		_ = unix.Madvise(unsafe.Slice((*byte)(unsafe.Pointer(&fresh[0])), size), unix.MADV_HUGEPAGE) // it is only advice
 	}
+}
+
+// preferNoCache keeps a file out of the system's cache, where it would take the very memory that it is there to spare.
+// Its reads and writes must then be of whole pages.
+func preferNoCache(file *os.File) {
+	_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFL, unix.O_DIRECT) // not every file system can
 }
