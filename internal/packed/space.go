@@ -3,6 +3,7 @@ package packed
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -63,6 +64,11 @@ func (sp *Space) Release(bytes int) { sp.hold(-bytes) }
 
 // Half returns half of the limit.
 func (sp *Space) Half() int { return int(sp.limit / 2) }
+
+// HasSpilled reports whether some store has records on disk.
+func (sp *Space) HasSpilled() bool {
+	return slices.ContainsFunc(sp.stores, func(s *Store) bool { return s.spilled.runs != nil })
+}
 
 // MakeRoom moves whole stores to disk until so many bytes are free, or none is left. No store may be in use.
 func (sp *Space) MakeRoom(bytes int) error {

@@ -40,7 +40,11 @@ func (p *population) reserveWorkers(units []unit) (workers, bytes int, err error
 	if largest[0].words > math.MaxInt32/2 {
 		return 0, 0, fmt.Errorf("one %s has hundreds of millions of rows, more than a scorecard can take; check that its id is not a placeholder", p.subject)
 	}
-	for _, u := range largest[:min(runtime.GOMAXPROCS(0), len(largest))] {
+	wanted := runtime.GOMAXPROCS(0)
+	if p.space.HasSpilled() {
+		wanted += (wanted + 1) / 2 // to work while others wait for the disk
+	}
+	for _, u := range largest[:min(wanted, len(largest))] {
 		if workers == 0 || bytes+u.words*bytesPerWord <= p.space.Half() {
 			workers, bytes = workers+1, bytes+u.words*bytesPerWord
 		}
