@@ -65,4 +65,6 @@ func byName(description string, value node) node {
 }
 
 // shortOr is a map that also has a short form.
-func shortOr(short, long node) node { return either(short, long).with("description", long["description"]) }
+func shortOr(short, long node) node {
+	return either(short, long).with("description", long["description"])
+}

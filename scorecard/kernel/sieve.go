@@ -52,7 +52,7 @@ func (p *population) fillSieve() error {
 	// Partitions have words of their own, so threads share none.
 	wordsEach, stages := subjects/8/packed.Partitions+1, int(p.axis.end()>>s.timeShift)+1
 	if p.space.Reserve(8*wordsEach*packed.Partitions*stages) != nil {
-		return nil // it only spares work
+		return nil //nolint:nilerr // a sieve only spares work
 	}
 	all := make([]uint64, wordsEach*packed.Partitions*stages)
 	packed.PreferHugePages(all)
