@@ -68,7 +68,9 @@ func (q *sourceQuery) fetchRaw(ctx context.Context, maxGroups int) (*gathering, 
 				return found, err
 			}
 		}
-		return q.fetchApart(ctx, maxGroups)
+		if !q.hasFewRows() {
+			return q.fetchApart(ctx, maxGroups)
+		}
 	}
 	err := found.fetch(ctx, "")
 	if errors.Is(err, engine.ErrMemory) && !q.isSliced && q.merges() && (q.daily || q.source.Time.IsSet()) {

@@ -9,6 +9,24 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 )
 
+// fewRows is about how many it costs as much to repeat as it does to plan a second statement and scan them again.
+const fewRows = 250_000
+
+// hasFewRows reports whether the query's days are known to hold few.
+func (q *sourceQuery) hasFewRows() bool {
+	c := q.rows.model.censusOf(q.source)
+	c.Lock()
+	defer c.Unlock()
+	if q.daily || q.allTime || len(c.of("").lacking(q.timeline.runs...)) > 0 {
+		return false
+	}
+	var rows int64
+	for _, run := range q.timeline.runs {
+		rows += rowsIn(c.of("").within(run))
+	}
+	return rows < fewRows
+}
+
 // fetchApart reads a warehouse for overlapping ranges or several cuts. One statement would repeat each row
 // for every range and cut, so only percentiles are read that way.
 func (q *sourceQuery) fetchApart(ctx context.Context, maxGroups int) (*gathering, error) {
