@@ -23,7 +23,7 @@ const sweepStep = 250
 // collectSooner is for a process with a large index. By default, Go would keep as much again for garbage.
 var collectSooner = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
+		debug.SetGCPercent(15)
 	}
 })
 
