@@ -51,13 +51,26 @@ func (sp *Space) Reserve(bytes int) error {
 	return nil
 }
 
-// ReserveEach reserves memory for as many threads as it can, up to one for each core, and returns how many.
-func (sp *Space) ReserveEach(bytes int) (threads int) {
-	for threads < runtime.GOMAXPROCS(0) && sp.Reserve(bytes) == nil {
-		threads++
+// ReserveThreads makes room for threads that need so many bytes each, and returns how many of the first it has
+// reserved for: one, and more within half of the limit. No store may be in use.
+func (sp *Space) ReserveThreads(needs []int) (threads int, release func(), err error) {
+	wanted, bytes := 1, needs[0]
+	for ; wanted < len(needs) && bytes+needs[wanted] <= sp.Half(); wanted++ {
+		bytes += needs[wanted]
 	}
-	return threads
+	if err := sp.MakeRoom(bytes); err != nil {
+		return 0, nil, err
+	}
+	for threads = wanted; sp.Reserve(bytes) != nil; bytes -= needs[threads] {
+		if threads--; threads == 0 {
+			return 0, nil, ErrMemory
+		}
+	}
+	return threads, func() { sp.Release(bytes) }, nil
 }
+
+// OnEachCore returns the needs of as many equal threads as there are cores.
+func OnEachCore(bytes int) []int { return slices.Repeat([]int{bytes}, runtime.GOMAXPROCS(0)) }
 
 // Release undoes a Reserve.
 func (sp *Space) Release(bytes int) { sp.hold(-bytes) }

@@ -95,3 +95,30 @@ func TestAPartitionLargerThanTheBufferIsReadBackWhole(t *testing.T) {
 		t.Errorf("%d words, want %d: %v", len(got), len(want), err)
 	}
 }
+
+func TestThreadsAreReservedWithinHalfOfTheLimit(t *testing.T) {
+	for _, c := range []struct {
+		held          int
+		needs         []int
+		threads, then int
+	}{
+		{0, []int{20, 20, 10, 1}, 3, 50},
+		{0, []int{90, 1}, 1, 90},
+		{70, []int{20, 20}, 1, 90},
+		{90, []int{20, 5}, 0, 90},
+	} {
+		space := NewSpace(100, t.TempDir())
+		space.hold(c.held)
+		threads, release, err := space.ReserveThreads(c.needs)
+		if threads != c.threads || space.held.Load() != int64(c.then) || errors.Is(err, ErrMemory) != (threads == 0) {
+			t.Errorf("%v: %d threads, and %d bytes held: %v", c, threads, space.held.Load(), err)
+		}
+		if err == nil {
+			release()
+		}
+		if space.held.Load() != int64(c.held) {
+			t.Errorf("%v: %d bytes are still held", c, space.held.Load())
+		}
+		space.Close()
+	}
+}

@@ -27,17 +27,6 @@ func inParallel(ctx context.Context, threads, n int, newWorker func() func(int) 
 	return workers.Wait()
 }
 
-// reserveThreads returns how many threads there is memory for, if each takes so many bytes.
-func (r *run) reserveThreads(bytes int) (threads int, err error) {
-	if err := r.space.MakeRoom(bytes); err != nil {
-		return 0, err
-	}
-	if threads = r.space.ReserveEach(bytes); threads == 0 {
-		return 0, packed.ErrMemory
-	}
-	return threads, nil
-}
-
 // counter counts keys, one partition after another.
 type counter struct {
 	*run
@@ -64,11 +53,11 @@ func (r *run) countDistinct(ctx context.Context, total int) error {
 		}
 		bytes = max(bytes, words*bytesPerWord)
 	}
-	threads, err := r.reserveThreads(bytes)
+	threads, release, err := r.space.ReserveThreads(packed.OnEachCore(bytes))
 	if err != nil {
 		return err
 	}
-	defer r.space.Release(threads * bytes)
+	defer release()
 	err = inParallel(ctx, threads, packed.Partitions, func() func(int) error {
 		c := &counter{run: r, counts: make([]groupCount, len(r.groups))}
 		counters = append(counters, c)

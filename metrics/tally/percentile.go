@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/noctua-metrics/noctua/internal/packed"
 	"github.com/noctua-metrics/noctua/stats"
 )
 
@@ -22,11 +23,11 @@ func (r *run) findPercentiles(ctx context.Context, total int) error {
 		}
 		largest = max(largest, count)
 	}
-	threads, err := r.reserveThreads(8 * largest)
+	threads, release, err := r.space.ReserveThreads(packed.OnEachCore(8 * largest))
 	if err != nil {
 		return err
 	}
-	defer r.space.Release(threads * 8 * largest)
+	defer release()
 	return inParallel(ctx, threads, len(r.groups), func() func(int) error {
 		values := make([]float64, 0, largest)
 		return func(group int) error {

@@ -71,11 +71,11 @@ func (p *population) reduce(ctx context.Context, e *engine.Engine, pass pass) er
 		return nil
 	}
 	units := p.units()
-	count, reserved, err := p.reserveWorkers(units)
+	count, release, err := p.reserveWorkers(units)
 	if err != nil {
 		return err
 	}
-	defer p.space.Release(reserved)
+	defer release()
 	workers := make([]*worker, count)
 	var next atomic.Int64
 	group, running := errgroup.WithContext(ctx)

@@ -88,12 +88,13 @@ func (x *experiment) rank(ctx context.Context, percentile int, tallies []*tally)
 	slices.SortFunc(all.observations, func(a, b observation) int { return cmp.Compare(a.value, b.value) })
 
 	cells, lastDay := &x.result.Percentiles[percentile], x.endDay-x.firstDay-1
-	space, each := x.log.population.space, len(all.observations)*rankedBytes
-	threads := space.ReserveEach(each)
-	if threads == 0 {
-		return packed.ErrMemory
+	space := x.log.population.space
+	threads, release, err := space.ReserveThreads(packed.OnEachCore(len(all.observations) * rankedBytes))
+	if err != nil {
+		return err
 	}
-	defer space.Release(threads*each + len(all.observations)*(gatheredBytes+8*len(x.Cuts)))
+	defer release()
+	defer space.Release(len(all.observations) * (gatheredBytes + 8*len(x.Cuts)))
 	rankers := make(chan *ranker, threads)
 	for range cap(rankers) {
 		rankers <- &ranker{experiment: x, share: x.Percentiles[percentile].Share, gathered: &all}

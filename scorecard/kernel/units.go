@@ -34,29 +34,26 @@ func (p *population) units() (units []unit) {
 	return units
 }
 
-// reserveWorkers returns how many workers there is memory for, and how much that is.
-func (p *population) reserveWorkers(units []unit) (workers, bytes int, err error) {
+// reserveWorkers returns how many workers there is memory for, each with one of the largest units.
+func (p *population) reserveWorkers(units []unit) (workers int, release func(), err error) {
 	largest := slices.SortedFunc(slices.Values(units), func(a, b unit) int { return b.words - a.words })
 	if largest[0].words > math.MaxInt32/2 {
-		return 0, 0, fmt.Errorf("one %s has hundreds of millions of rows, more than a scorecard can take; check that its id is not a placeholder", p.subject)
+		return 0, nil, fmt.Errorf("one %s has hundreds of millions of rows, more than a scorecard can take; check that its id is not a placeholder", p.subject)
 	}
 	wanted := runtime.GOMAXPROCS(0)
 	if p.space.HasSpilled() {
 		wanted += (wanted + 1) / 2 // to work while others wait for the disk
 	}
-	for _, u := range largest[:min(wanted, len(largest))] {
-		if workers == 0 || bytes+u.words*bytesPerWord <= p.space.Half() {
-			workers, bytes = workers+1, bytes+u.words*bytesPerWord
+	needs := make([]int, min(wanted, len(largest)))
+	for i := range needs {
+		needs[i] = largest[i].words * bytesPerWord
+	}
+	if slices.ContainsFunc(p.experiments, func(x *experiment) bool { return len(x.ranked) > 0 }) {
+		if err := p.space.MakeRoom(p.space.Half() * 3 / 2); err != nil { // for the events of percentiles
+			return 0, nil, err
 		}
 	}
-	room := bytes
-	if slices.ContainsFunc(p.experiments, func(x *experiment) bool { return len(x.ranked) > 0 }) {
-		room = max(room, p.space.Half()*3/2) // for the events of percentiles
-	}
-	if err := p.space.MakeRoom(room); err != nil {
-		return 0, 0, err
-	}
-	return workers, bytes, p.space.Reserve(bytes)
+	return p.space.ReserveThreads(needs)
 }
 
 // reduceUnit loads a unit, and reduces it whole or in parts.
