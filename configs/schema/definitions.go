@@ -100,7 +100,7 @@ func uses(description string) node {
 		"margin":    text("How much worse a guardrail may get, such as 2%."),
 		"within":    text("How long after exposure events count, such as 7d."),
 		"cap":       text("The most for one subject: a number, or a percentile such as p99.9."),
-		"covariate": text("A metric to adjust by, in place of its own earlier values."),
+		"covariate": text("A column of the log to adjust by, in place of the pre-period."),
 	}))).about(description)
 }
 

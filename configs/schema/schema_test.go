@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/internal/manual"
 )
 
 // visit calls a function with each schema within one, and with a way to put a value at its place in a project.
@@ -110,30 +111,29 @@ func TestTheSchemaHasTheLoadersKeysAndKeywords(t *testing.T) {
 	}
 }
 
-func manual(t *testing.T) map[string]string {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	texts := map[string]string{}
-	for _, page := range append(pages, "../../README.md") {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		texts[filepath.Base(page)] = string(text)
-	}
-	return texts
-}
-
-func TestTheManualNamesEveryKey(t *testing.T) {
-	var code []string
-	for _, text := range manual(t) {
-		code = append(code, regexp.MustCompile("`[^`\n]+`").FindAllString(text, -1)...)
-	}
-	named := regexp.MustCompile(`\w+`).FindAllString(strings.Join(code, " "), -1)
+// A key is named in project.md's entry for the key above it, or where that entry links to.
+func TestTheReferenceHasEveryKey(t *testing.T) {
+	reference := manual.Read(t, "docs/project.md")
+	top, _ := reference.Section("top-level")
+	about := map[string][]manual.Page{"": {top}}
 	visit(project(), "", nil, func(n node, path string, _ func(any) any) {
+		about[path+".NAME"] = about[path]
 		properties, _ := n["properties"].(keys)
 		for key := range properties {
-			if !slices.Contains(named, key) {
-				t.Errorf("no page names %s.%s", path, key)
+			if _, isEverywhere := described[key]; isEverywhere && strings.Contains(reference.Text, "`"+key+"`") {
+				continue
+			}
+			inCode := regexp.MustCompile("(?m)^[^`\n]*(`[^`\n]*`[^`\n]*)*`[^`\n]*\\b" + key + "\\b")
+			var found []manual.Page
+			for _, part := range about[path] {
+				if part.Path == reference.Path {
+					found = append(found, part.LookUp(inCode)...)
+				} else if inCode.MatchString(part.Text) {
+					found = append(found, part)
+				}
+			}
+			if about[path+"."+key] = found; len(found) == 0 {
+				t.Errorf("project.md does not lead to %s.%s", path, key)
 			}
 		}
 	})
@@ -166,12 +166,15 @@ func TestTheManualsYAMLAndTheDemoFitTheSchema(t *testing.T) {
 			t.Errorf("it takes %s", wrong)
 		}
 	}
-	for page, text := range manual(t) {
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1) {
+	for _, page := range manual.Pages(t) {
+		for _, block := range page.Examples() {
+			if block.Language != "yaml" {
+				continue
+			}
 			// An example may be only a part of a project.
-			part := strings.ReplaceAll("\n"+block[1], "\n", "\n    ")
-			if err := fits(block[1]); err != nil && !slices.ContainsFunc([]string{"sources:", "metrics:", "experiments:\n  name:"}, func(above string) bool { return fits(above+part) == nil }) {
-				t.Errorf("%s: %v\n%s", page, err, block[1])
+			part := strings.ReplaceAll("\n"+block.Code, "\n", "\n    ")
+			if err := fits(block.Code); err != nil && !slices.ContainsFunc([]string{"sources:", "metrics:", "experiments:\n  name:"}, func(above string) bool { return fits(above+part) == nil }) {
+				t.Errorf("%s: %v\n%s", page.Name(), err, block.Code)
 			}
 		}
 	}

@@ -52,21 +52,12 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	in.options.Clock = func() time.Time { return in.options.Now.Add(time.Since(began)) }
 	in.setLog("text", "info")
 	started := false
-	root := &cobra.Command{
-		Use:   "noctua",
-		Short: "Define each metric once; get experiment scorecards and executive reports from it",
-		Example: `  noctua demo                 see it work on a sample project
-  noctua init orders.csv      start a project from your own files`,
-		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			started = true
-			engine.LimitHeap(in.options.Memory)
-			return in.setClock()
-		},
+	root := in.rootCommand()
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		started = true
+		engine.LimitHeap(in.options.Memory)
+		return in.setClock()
 	}
-	root.PersistentFlags().StringVarP(&in.dir, "directory", "C", ".", "work in this `folder`")
-	root.PersistentFlags().Var(sizeFlag{&in.options.Memory}, "memory", "the most memory to use, such as 4GB; the default is what the machine or container has")
-	root.AddCommand(append(in.commands(), in.fillCommand())...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -89,11 +80,25 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return exitFailure
 }
 
-func (in *invocation) commands() []*cobra.Command {
-	return []*cobra.Command{in.demoCommand(), in.initCommand(), in.checkCommand(), in.scorecardCommand(), in.reportCommand(), in.queryCommand(), in.metricsCommand(), in.searchCommand(), in.anomaliesCommand(),
-		in.powerCommand(), in.aaCommand(), in.interactionsCommand(), in.assignCommand(), in.buildCommand(), in.importCommand(), in.runCommand(), in.runsCommand(), in.serveCommand(), in.tokenCommand(),
-		in.schemaCommand(), in.versionCommand(),
+func (in *invocation) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "noctua",
+		Short: "Define each metric once; get experiment scorecards and executive reports from it",
+		Example: `  noctua demo                 see it work on a sample project
+  noctua init orders.csv      start a project from your own files`,
+		SilenceErrors: true, SilenceUsage: true,
 	}
+	root.PersistentFlags().StringVarP(&in.dir, "directory", "C", ".", "work in this `folder`")
+	root.PersistentFlags().Var(sizeFlag{&in.options.Memory}, "memory", "the most memory to use, such as 4GB; the default is what the machine or container has")
+	root.AddCommand(
+		in.demoCommand(), in.initCommand(), in.checkCommand(),
+		in.metricsCommand(), in.queryCommand(), in.reportCommand(), in.anomaliesCommand(),
+		in.scorecardCommand(), in.powerCommand(), in.aaCommand(), in.interactionsCommand(), in.assignCommand(),
+		in.searchCommand(), in.importCommand(), in.fillCommand(),
+		in.buildCommand(), in.runCommand(), in.runsCommand(), in.serveCommand(), in.tokenCommand(),
+		in.schemaCommand(), in.versionCommand(),
+	)
+	return root
 }
 
 func (in *invocation) setClock() (err error) {
