@@ -15,14 +15,16 @@ build:
 
 # Writes dist/noctua-VERSION-OS-ARCH.tar.gz, for the system that it runs on.
 RELEASE = noctua-$(shell sed -n '/^## /{s///p;q;}' CHANGELOG.md)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
+DIST = dist
+TRIM = -trimpath
 dist:
-	rm -rf dist/$(RELEASE)
-	mkdir -p dist/$(RELEASE)/completions
-	$(GO) build -trimpath -ldflags '-s -w' -o dist/$(RELEASE)/noctua ./cmd/noctua
-	cp -R README.md CHANGELOG.md docs dist/$(RELEASE)
-	cd dist/$(RELEASE) && ./noctua schema > noctua.schema.json && ./noctua completion bash > completions/noctua.bash && \
+	rm -rf $(DIST)/$(RELEASE)
+	mkdir -p $(DIST)/$(RELEASE)/completions
+	$(GO) build $(TRIM) -ldflags '-s -w' -o $(DIST)/$(RELEASE)/noctua ./cmd/noctua
+	cp -R README.md CHANGELOG.md docs $(DIST)/$(RELEASE)
+	cd $(DIST)/$(RELEASE) && ./noctua schema > noctua.schema.json && ./noctua completion bash > completions/noctua.bash && \
 		./noctua completion zsh > completions/_noctua && ./noctua completion fish > completions/noctua.fish
-	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
+	tar -C $(DIST) -czf $(DIST)/$(RELEASE).tar.gz $(RELEASE)
 
 demo: build
 	bin/noctua demo
