@@ -19,7 +19,7 @@ func (e *Engine) Exec(ctx context.Context, sql string) error {
 	if remote, ok := e.backend.(*warehouse.Warehouse); ok {
 		return e.explain(ctx, sql, remote.Exec(ctx, sql))
 	}
-	return e.conclude(ctx, sql, e.db.Exec(ctx, sql))
+	return e.conclude(ctx, sql, e.inTurn(ctx, func(ctx context.Context) error { return e.db.Exec(ctx, sql) }))
 }
 
 // CacheDir returns the folder that the embedded engine may write to.

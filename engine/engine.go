@@ -2,6 +2,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ type Options struct {
 	// Readable lists the only files, beside the cache, that queries can read.
 	Readable []Files
 	// Memory is the most bytes that the process should hold, and 0 for all that the machine or container has.
-	// Queries spill to the cache folder to stay within it.
+	// All engines that are given the same share it, and spill to the cache folder to stay within it.
 	Memory int64
 	// NoSpill makes DuckDB fail instead.
 	NoSpill bool
@@ -64,6 +65,8 @@ type Engine struct {
 	// local is the embedded engine, which is this one or stands beside a warehouse.
 	local    *Engine
 	db       *duckdb.DB
+	budget   *budget
+	limit    int64 // the database's part of the budget, whose mutex guards it
 	spillDir string
 	writable string // the cache folder or, where that cannot be written, spillDir
 	tidied   sync.Once
@@ -115,7 +118,9 @@ func openEmbedded(ctx context.Context, options Options) (*Engine, error) {
 		}
 		e.writable = e.spillDir
 	}
-	limits := []string{fmt.Sprintf("SET memory_limit = '%d B'", shareOf(options.Memory, duckDBShare))}
+	e.budget = budgetOf(options.Memory)
+	e.limit = e.budget.duckDB
+	limits := []string{setLimit(e.limit), "SET allowed_configs = ['memory_limit']"}
 	if options.NoSpill {
 		limits = append(limits, "SET max_temp_directory_size = '0 B'")
 	}
@@ -223,9 +228,21 @@ func (e *Engine) close() {
 // Progress passes on how far a task has come.
 func (e *Engine) Progress(task string, done, total int64) { e.options.Progress(task, done, total) }
 
-// Query streams a query's rows in order. A batch is valid only until each returns.
+// Query streams a query's rows in order. A batch is valid only until each returns, and each must run no statement.
 func (e *Engine) Query(ctx context.Context, sql string, each func(arrow.RecordBatch) error) error {
-	return e.conclude(ctx, sql, e.backend.Query(ctx, sql, each))
+	var late error
+	err := e.inTurn(ctx, func(ctx context.Context) error {
+		begun := false
+		err := e.backend.Query(ctx, sql, func(batch arrow.RecordBatch) error {
+			begun = true
+			return each(batch)
+		})
+		if begun { // rows cannot be taken back, so it must not run again
+			late, err = err, nil
+		}
+		return err
+	})
+	return e.conclude(ctx, sql, cmp.Or(err, late))
 }
 
 // Consumer takes the batches of one thread of a scan. A batch is valid only until it returns.
@@ -233,7 +250,7 @@ type Consumer = duckdb.Consumer
 
 // Scan evaluates the columns over the rows of from, which is all that follows FROM, in no order and
 // on all cores. It calls newConsumer once for each thread that has rows, never concurrently. Only the
-// embedded engine can.
+// embedded engine can, within InSpace.
 func (e *Engine) Scan(ctx context.Context, columns []string, from string, newConsumer func() Consumer) error {
 	if !e.IsEmbedded() {
 		return errors.New("internal error: rows must not leave a warehouse")

@@ -63,7 +63,7 @@ func (e *Engine) explain(ctx context.Context, statement string, err error) error
 		e.noteFailure()
 	case !e.IsEmbedded() || !duckNoise.MatchString(err.Error()):
 		return err
-	case strings.HasPrefix(err.Error(), "Out of Memory"):
+	case isOutOfMemory(err):
 		return ErrMemory
 	case duckDiskFull.MatchString(err.Error()):
 		return fmt.Errorf("write in %s: %w", e.writable, cache.ErrFull)

@@ -61,8 +61,6 @@ func (a *App) pipeline(s *store.Store, isFull func(*rollup.Node) bool) *rollup.P
 	p := &rollup.Pipeline{Store: s, Now: a.options.Clock, Parallel: embeddedBuilds, Pauses: buildPauses, Describe: Message}
 	if !a.model.Engine.IsEmbedded() {
 		p.Parallel = warehouseBuilds
-	} else if a.options.Memory > 0 { // each has an engine of its own
-		p.Parallel = 1
 	}
 	p.Basis = func(n *rollup.Node) string {
 		sources := filesBehind(a.Project(), n.Source)

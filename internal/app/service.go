@@ -9,6 +9,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/catalog"
 	"github.com/noctua-metrics/noctua/internal/store"
@@ -49,6 +50,7 @@ func NewService(ctx context.Context, dir string, options Options, limits Limits)
 		return nil, err
 	}
 	options.Progress = func(string, int64, int64) {}
+	limits.CacheBytes = min(limits.CacheBytes, int(engine.ResultsMemory(options.Memory)))
 	s := &Service{dir: dir, options: options, results: newResults(limits)}
 	if s.store, err = openStore(ctx, dir); err != nil {
 		return nil, err

@@ -11,21 +11,27 @@ import (
 // ErrMemory says that a computation needs more memory than it may use.
 var ErrMemory = errors.New("the query needs more memory than it may use; ask for fewer days or dimensions, or raise --memory")
 
-// heldByAll is what every space of the process holds, so that computations side by side spill sooner.
-var heldByAll atomic.Int64
+// Pool is the memory that spaces share, so that computations side by side spill sooner.
+type Pool struct {
+	limit     int64
+	heldByAll atomic.Int64
+}
 
-// Space is one computation's memory. Its stores spill to a folder rather than pass its limit.
+// NewPool returns a pool of so many bytes.
+func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
+
+// Space is one computation's memory. Its stores spill to a folder rather than pass the pool's limit.
 type Space struct {
-	limit int64
-	dir   string
-	held  atomic.Int64
+	pool *Pool
+	dir  string
+	held atomic.Int64
 
 	mutex  sync.Mutex
 	stores []*Store
 }
 
-// NewSpace returns a space of so many bytes.
-func NewSpace(limit int64, dir string) *Space { return &Space{limit: limit, dir: dir} }
+// NewSpace returns a space that spills to a folder.
+func (p *Pool) NewSpace(dir string) *Space { return &Space{pool: p, dir: dir} }
 
 // NewStore returns a store that lasts until it or the space is closed.
 func (sp *Space) NewStore() *Store {
@@ -35,16 +41,18 @@ func (sp *Space) NewStore() *Store {
 	return sp.stores[len(sp.stores)-1]
 }
 
-func (sp *Space) hold(bytes int) int64 {
-	heldByAll.Add(int64(bytes))
-	return sp.held.Add(int64(bytes))
+// hold returns what the space and the pool then hold.
+func (sp *Space) hold(bytes int) (own, all int64) {
+	return sp.held.Add(int64(bytes)), sp.pool.heldByAll.Add(int64(bytes))
 }
 
-func (sp *Space) hasRoom(bytes int) bool { return heldByAll.Load()+int64(bytes) <= sp.limit }
+func (sp *Space) hasRoom(bytes int) bool {
+	return sp.pool.heldByAll.Load()+int64(bytes) <= sp.pool.limit
+}
 
-// Reserve counts memory that cannot be spilled, or refuses it.
+// Reserve counts memory that cannot be spilled, or refuses it. A small computation is not refused for what others hold.
 func (sp *Space) Reserve(bytes int) error {
-	if sp.hold(bytes) > sp.limit && bytes > 0 {
+	if own, all := sp.hold(bytes); bytes > 0 && all > sp.pool.limit && own > sp.pool.limit/64 {
 		sp.hold(-bytes)
 		return ErrMemory
 	}
@@ -76,7 +84,7 @@ func OnEachCore(bytes int) []int { return slices.Repeat([]int{bytes}, runtime.GO
 func (sp *Space) Release(bytes int) { sp.hold(-bytes) }
 
 // Half returns half of the limit.
-func (sp *Space) Half() int { return int(sp.limit / 2) }
+func (sp *Space) Half() int { return int(sp.pool.limit / 2) }
 
 // HasSpilled reports whether some store has records on disk.
 func (sp *Space) HasSpilled() bool {
@@ -101,5 +109,5 @@ func (sp *Space) Close() {
 	for _, s := range sp.stores {
 		s.Close()
 	}
-	heldByAll.Add(-sp.held.Swap(0))
+	sp.pool.heldByAll.Add(-sp.held.Swap(0))
 }

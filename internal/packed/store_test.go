@@ -41,7 +41,7 @@ func fillStore(s *Store, batches int) (want [Partitions][]uint64, err error) {
 func TestAStoreKeepsItsRecordsWithinItsLimit(t *testing.T) {
 	const limit = 3 << 20
 	dir := t.TempDir()
-	space := NewSpace(limit, dir)
+	space := NewPool(limit).NewSpace(dir)
 	s := space.NewStore()
 	want, err := fillStore(s, 300)
 	if err != nil || space.held.Load() > limit || len(s.spilled.runs) < 3 {
@@ -64,13 +64,13 @@ func TestAStoreKeepsItsRecordsWithinItsLimit(t *testing.T) {
 	if err := errors.Join(space.Reserve(limit), space.Reserve(1)); !errors.Is(err, ErrMemory) || space.held.Load() != limit {
 		t.Errorf("%d bytes are reserved: %v", space.held.Load(), err)
 	}
-	if space.Close(); heldByAll.Load() != 0 {
-		t.Errorf("%d bytes are still counted", heldByAll.Load())
+	if space.Close(); space.pool.heldByAll.Load() != 0 {
+		t.Errorf("%d bytes are still counted", space.pool.heldByAll.Load())
 	}
 }
 
 func TestAFailedSpillIsAnError(t *testing.T) {
-	space := NewSpace(1<<20, filepath.Join(t.TempDir(), "missing"))
+	space := NewPool(1 << 20).NewSpace(filepath.Join(t.TempDir(), "missing"))
 	defer space.Close()
 	if _, err := fillStore(space.NewStore(), 100); err == nil || !strings.Contains(err.Error(), "raise --memory") {
 		t.Errorf("got %v", err)
@@ -78,7 +78,7 @@ func TestAFailedSpillIsAnError(t *testing.T) {
 }
 
 func TestAPartitionLargerThanTheBufferIsReadBackWhole(t *testing.T) {
-	space := NewSpace(1<<30, t.TempDir())
+	space := NewPool(1 << 30).NewSpace(t.TempDir())
 	defer space.Close()
 	s, rows := space.NewStore(), []uint16{0, 1, 2}
 	var want []uint64
@@ -107,7 +107,7 @@ func TestThreadsAreReservedWithinHalfOfTheLimit(t *testing.T) {
 		{70, []int{20, 20}, 1, 90},
 		{90, []int{20, 5}, 0, 90},
 	} {
-		space := NewSpace(100, t.TempDir())
+		space := NewPool(100).NewSpace(t.TempDir())
 		space.hold(c.held)
 		threads, release, err := space.ReserveThreads(c.needs)
 		if threads != c.threads || space.held.Load() != int64(c.then) || errors.Is(err, ErrMemory) != (threads == 0) {
@@ -120,5 +120,19 @@ func TestThreadsAreReservedWithinHalfOfTheLimit(t *testing.T) {
 			t.Errorf("%v: %d bytes are still held", c, space.held.Load())
 		}
 		space.Close()
+	}
+}
+
+func TestSpacesShareTheirPool(t *testing.T) {
+	pool := NewPool(6400)
+	first, second := pool.NewSpace(t.TempDir()), pool.NewSpace(t.TempDir())
+	if err := errors.Join(first.Reserve(6400), second.Reserve(100)); err != nil {
+		t.Errorf("a small space beside a full one: %v", err)
+	}
+	if err := second.Reserve(1); !errors.Is(err, ErrMemory) {
+		t.Errorf("a larger one: %v", err)
+	}
+	if first.Close(); second.Reserve(6300) != nil {
+		t.Error("what the first held was not freed")
 	}
 }

@@ -65,8 +65,13 @@ type run struct {
 
 // Run returns the groups that have rows.
 func Run(ctx context.Context, e *engine.Engine, plan Plan) ([]Group, error) {
-	r := &run{Plan: plan, space: e.NewSpace()}
-	defer r.space.Close()
+	return engine.InSpace(ctx, e, func(ctx context.Context, space *packed.Space) ([]Group, error) {
+		return runIn(ctx, e, plan, space)
+	})
+}
+
+func runIn(ctx context.Context, e *engine.Engine, plan Plan, space *packed.Space) ([]Group, error) {
+	r := &run{Plan: plan, space: space}
 	for range plan.Dimensions {
 		r.dictionaries, r.steps = append(r.dictionaries, packed.NewDictionary()), append(r.steps, newPairs())
 	}

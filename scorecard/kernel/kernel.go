@@ -14,13 +14,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/packed"
 	"github.com/noctua-metrics/noctua/scorecard/plan"
 )
 
 // Run returns a result for each of the plan's experiments, in order.
 func Run(ctx context.Context, e *engine.Engine, p *plan.Plan) ([]*plan.Result, error) {
-	space := e.NewSpace()
-	defer space.Close()
+	return engine.InSpace(ctx, e, func(ctx context.Context, space *packed.Space) ([]*plan.Result, error) {
+		return runIn(ctx, e, p, space)
+	})
+}
+
+func runIn(ctx context.Context, e *engine.Engine, p *plan.Plan, space *packed.Space) ([]*plan.Result, error) {
 	r := compile(p, space)
 	if err := r.scan(ctx, e); err != nil {
 		return nil, err
