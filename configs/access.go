@@ -57,14 +57,3 @@ func (s *Source) Admits(groups []string) bool { return s.Access == nil || shareA
 func shareAny(a, b []string) bool {
 	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
 }
-
-// words reads a list that cannot be empty where it is given.
-func (v value) words() (words []string) {
-	if !v.given() {
-		return nil
-	}
-	for _, t := range v.filledList() {
-		words = append(words, t.Value)
-	}
-	return words
-}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -76,24 +75,6 @@ func (e *Experiment) Reach(days calendar.Range, zone *time.Location) float64 {
 	return total / float64(days.Days())
 }
 
-// share reads 0% to 100%, or a fraction under 1.
-func (v value) share() float64 {
-	t := v.text()
-	number, percent, ok := parseShare(t.Value)
-	switch {
-	case t.IsSet() && (!ok || number > 100):
-		v.invalid(t, "a share", "write it from 0% to 100%")
-		return 0
-	case percent:
-		// Dividing by 100 would make 0.7% differ from 0.007 in its last bit, which can be a bucket.
-		number, _ = parseNumber(strconv.FormatFloat(number, 'f', -1, 64) + "e-2")
-	case number >= 1:
-		v.fault(t, 0, fmt.Sprintf("a share of %s is ambiguous", t.Value), "write a percentage, such as 1% or 100%")
-		return 0
-	}
-	return number
-}
-
 func (v value) ramp() (steps []assign.Step) {
 	items := v.items()
 	if len(items) > maxSplits {
@@ -124,10 +105,7 @@ func (v value) forced(variants []Variant) (byID map[string]string) {
 	if len(entries) == 0 || len(variants) == 0 {
 		return nil
 	}
-	var names []string
-	for _, variant := range variants {
-		names = append(names, variant.Name)
-	}
+	names := variantNames(variants)
 	byID, first := map[string]string{}, map[string]Place{}
 	for _, entry := range entries {
 		index := slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(entry.key) })

@@ -72,10 +72,7 @@ func (e *Experiment) readLog(f fields) {
 
 func (e *Experiment) readControl(f fields) {
 	control := f.get("control").literal()
-	var names []string
-	for _, variant := range e.Variants {
-		names = append(names, variant.Name)
-	}
+	names := variantNames(e.Variants)
 	wanted := "control"
 	if control.IsSet() {
 		wanted = fold(asLogged(control.Value))
@@ -123,7 +120,7 @@ func (v value) experimentMetric(role Role) (m ExperimentMetric, name Text) {
 		f := v.fields("", "metric", "name", "margin", "within", "cap", "covariate")
 		m.Metric = f.need("metric", "for example: {metric: revenue, within: 7d}").text()
 		m.Within = f.get("within").within()
-		m.Cap = f.get("cap").limit()
+		m.Cap = f.get("cap").cap()
 		m.Covariate = f.get("covariate").text()
 		if role == Guardrail {
 			m.Margin = f.get("margin").fraction("a margin", "2%")
@@ -145,4 +142,12 @@ func (v value) experimentMetric(role Role) (m ExperimentMetric, name Text) {
 	}
 	m.Name = strings.TrimSpace(name.Value)
 	return m, name
+}
+
+// variantNames returns the names of some variants, in order.
+func variantNames(variants []Variant) (names []string) {
+	for _, variant := range variants {
+		names = append(names, variant.Name)
+	}
+	return names
 }

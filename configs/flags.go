@@ -27,7 +27,7 @@ func (f Flags) Fraction(t Text, byDefault float64) float64 {
 func (f Flags) Within(t Text) time.Duration { return f.scope.withinOf(t) }
 
 // Cap reads a cap.
-func (f Flags) Cap(t Text) *Cap { return f.scope.limitOf(t) }
+func (f Flags) Cap(t Text) *Cap { return f.scope.capOf(t) }
 
 // Err returns the faults so far, as Problems.
 func (f Flags) Err() error { return f.scope.problems.Err() }

@@ -1,8 +1,6 @@
 package configs
 
 import (
-	"time"
-
 	"go.yaml.in/yaml/v4"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -42,10 +40,4 @@ func (v value) partition() *Partition {
 	}
 	p.Columns = p.Columns[:min(len(p.Columns), 3)] // filters are by whole days
 	return p
-}
-
-// wholeDays reads a duration, rounded up.
-func (v value) wholeDays() int {
-	length, _ := v.duration()
-	return int((length + day - time.Nanosecond) / day)
 }

@@ -2,10 +2,13 @@ package configs
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v4"
 
 	"github.com/noctua-metrics/noctua/calendar"
 )
@@ -66,9 +69,9 @@ func (v value) percentile() float64 {
 	return 0
 }
 
-func (v value) limit() *Cap { return v.limitOf(v.text()) }
+func (v value) cap() *Cap { return v.capOf(v.text()) }
 
-func (s *scope) limitOf(t Text) *Cap {
+func (s *scope) capOf(t Text) *Cap {
 	digits, relative := strings.CutPrefix(fold(t.Value), "p")
 	number, ok := parseNumber(digits)
 	switch {
@@ -152,4 +155,76 @@ func (v value) date() *calendar.Date {
 func (v value) isTrue() bool {
 	word := v.keyword("answer", "true", "false", "yes", "no").Value
 	return word == "true" || word == "yes"
+}
+
+func (v value) wholeNumber(least, most int64) int64 {
+	t := v.text()
+	number, ok := parseNumber(t.Value)
+	if t.IsSet() && (!ok || number != math.Trunc(number) || number < float64(least) || number > min(float64(most), 1e18)) {
+		hint := fmt.Sprintf("write a whole number from %d", least)
+		if most < math.MaxInt64 {
+			hint += fmt.Sprintf(" to %d", most)
+		}
+		v.invalid(t, fmt.Sprintf("a value for `%s`", v.key), hint+", in digits alone")
+		return least
+	}
+	return int64(number)
+}
+
+// days reads a date, or {from, to}.
+func (v value) days() calendar.Range {
+	first, last := v, v
+	if v.is(yaml.MappingNode) {
+		f := v.fields("{from: 2026-12-24, to: 2026-12-26}", "from", "to")
+		first, last = f.need("from", "give the first day"), f.need("to", "give the last day")
+	}
+	from, to := first.date(), last.date()
+	if from == nil || to == nil {
+		return calendar.Range{From: 1}
+	}
+	if *to < *from {
+		last.refuse("the days end before they begin", "swap `from` and `to`")
+	}
+	return calendar.Range{From: *from, To: *to}
+}
+
+// wholeDays reads a duration, rounded up.
+func (v value) wholeDays() int {
+	length, _ := v.duration()
+	return int((length + day - time.Nanosecond) / day)
+}
+
+// share reads 0% to 100%, or a fraction under 1.
+func (v value) share() float64 {
+	t := v.text()
+	number, percent, ok := parseShare(t.Value)
+	switch {
+	case t.IsSet() && (!ok || number > 100):
+		v.invalid(t, "a share", "write it from 0% to 100%")
+		return 0
+	case percent:
+		// Dividing by 100 would make 0.7% differ from 0.007 in its last bit, which can be a bucket.
+		number, _ = parseNumber(strconv.FormatFloat(number, 'f', -1, 64) + "e-2")
+	case number >= 1:
+		v.fault(t, 0, fmt.Sprintf("a share of %s is ambiguous", t.Value), "write a percentage, such as 1% or 100%")
+		return 0
+	}
+	return number
+}
+
+// moment reads a day, which means its start, or a day and a time on the project's clock.
+func (v value) moment() (time.Time, Text) {
+	t := v.text()
+	for _, layout := range []string{"2006-01-02 15:04", time.DateTime} {
+		if at, err := time.ParseInLocation(layout, strings.Replace(t.Value, "T", " ", 1), v.project.Timezone); err == nil {
+			return at, t
+		}
+	}
+	if date, err := calendar.ParseDate(t.Value); err == nil {
+		return date.Start(v.project.Timezone), t
+	}
+	if t.IsSet() {
+		v.invalid(t, "a day or a time", "write 2026-03-08, or 2026-03-08 14:30 on the project's clock")
+	}
+	return time.Time{}, Text{}
 }

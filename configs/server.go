@@ -3,12 +3,13 @@ package configs
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/noctua-metrics/noctua/internal/loopback"
 )
 
 // Server says how a project is shared. With one, every visitor needs a token or a session.
@@ -55,12 +56,6 @@ func lowerASCII(text string) string {
 	}, text)
 }
 
-// IsLoopback reports whether a host's name or address can only mean this machine.
-func IsLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || address.IsLoopback()
-}
-
 var serverKey = regexp.MustCompile(`(?im)^[^#\n]*\bserver["']?\s*:`)
 
 // MayHaveServer reports whether the noctua.yaml in dir, however broken, might be meant to have a `server`.
@@ -93,7 +88,7 @@ func (v value) secureURL() *url.URL {
 	case !t.IsSet():
 	case err != nil || address.Hostname() == "" || address.User != nil || address.RawQuery != "" || address.Fragment != "":
 		v.refuse(fmt.Sprintf("`%s` is not a plain URL", v.key), "write it like https://name.example.com")
-	case address.Scheme != "https" && (address.Scheme != "http" || !IsLoopback(address.Hostname())):
+	case address.Scheme != "https" && (address.Scheme != "http" || !loopback.Is(address.Hostname())):
 		v.refuse(fmt.Sprintf("`%s` would carry secrets in the clear", v.key), "start it with https://; only localhost can use http://")
 	default:
 		return address

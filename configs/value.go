@@ -290,3 +290,14 @@ func (s *scope) repeated(at, first Place, message string) {
 	}
 	s.faultAt(at, message, hint)
 }
+
+// words reads a list that cannot be empty where it is given.
+func (v value) words() (words []string) {
+	if !v.given() {
+		return nil
+	}
+	for _, t := range v.filledList() {
+		words = append(words, t.Value)
+	}
+	return words
+}

@@ -49,7 +49,7 @@ func dateCell(day calendar.Date, pattern string, look style) cell {
 func valueCell(value grid.Cell, look style) cell {
 	marks := render.Superscript(value.Footnotes...)
 	look.tone = value.Tone
-	if isDefined(value) {
+	if value.HasNumber() {
 		// A format for every length of fraction would break a flat table's columns into single cells.
 		if look.role != plainRole || value.Format != (grid.Format{}) {
 			look.kind, look.pattern = "NUMBER", render.Printable(value.Format.For(grid.SheetValue(value.Number)).Marked(marks).Pattern())
@@ -67,10 +67,6 @@ func valueCell(value grid.Cell, look style) cell {
 		return dateCell(day, isoDate+marks, look)
 	}
 	return textCell(value.String()+marks, look)
-}
-
-func isDefined(value grid.Cell) bool {
-	return value.Kind == grid.KindNumber && grid.Float(value.Number).IsDefined()
 }
 
 // role is the part that a cell plays on its tab.

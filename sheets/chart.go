@@ -60,7 +60,7 @@ func newChart(g *grid.Grid, source grid.Chart) (chart, error) {
 		line := []cell{textCell(series.Name, style{})}
 		for _, value := range g.Rows[series.Row].Cells[source.First:source.End] {
 			point := cell{}
-			if isDefined(value) {
+			if value.HasNumber() {
 				point = valueCell(grid.Number(value.Number, value.Format), style{})
 			}
 			line = append(line, point)

@@ -5,7 +5,6 @@ package sheets
 import (
 	"cmp"
 	"context"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"cloud.google.com/go/auth/httptransport"
 	"google.golang.org/api/option"
 	api "google.golang.org/api/sheets/v4"
+
+	"github.com/noctua-metrics/noctua/internal/loopback"
 )
 
 // defaultTimeout is how long Google works on one request before it gives up itself.
@@ -78,8 +79,7 @@ func checkEndpoint(options Options) error {
 	}
 	address, err := url.Parse(options.Endpoint)
 	if err == nil && address.Host != "" && address.User == nil {
-		local := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
-		if address.Scheme == "https" || address.Scheme == "http" && local {
+		if address.Scheme == "https" || address.Scheme == "http" && loopback.Is(address.Hostname()) {
 			return nil
 		}
 	}

@@ -54,7 +54,7 @@ func (p *page) checkLimits() error {
 	}
 	for r, row := range p.rows {
 		for column, c := range row.cells {
-			if length := render.Units(c.text); length > maxCellText {
+			if length := render.UTF16Length(c.text); length > maxCellText {
 				return refuse("row %d, column %d has %s, and a cell holds %s; shorten the text",
 					r+1, column+1, grid.Plural(length, "character"), grid.Integer.Apply(maxCellText))
 			}
@@ -97,20 +97,6 @@ func (p *page) blocks() iter.Seq2[area, style] {
 				if !yield(block, c.style) {
 					return
 				}
-			}
-		}
-	}
-}
-
-// runs yields the bounds of each stretch of neighbours that are alike.
-func runs[T any](items []T, alike func(a, b T) bool) iter.Seq2[int, int] {
-	return func(yield func(first, end int) bool) {
-		for first, end := 0, 1; first < len(items); first, end = end, end+1 {
-			for end < len(items) && alike(items[first], items[end]) {
-				end++
-			}
-			if !yield(first, end) {
-				return
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	api "google.golang.org/api/sheets/v4"
+
+	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 // sendSheetID keeps the client from dropping the id 0, which a spreadsheet's first tab has.
@@ -133,10 +135,10 @@ func (p *page) finish(tab int64) []*api.Request {
 		}},
 		Fields: "gridProperties.frozenRowCount,gridProperties.frozenColumnCount,gridProperties.hideGridlines",
 	}}}
-	for first, end := range runs(p.widths, func(a, b int) bool { return a == b }) {
+	for first, end := range grid.Stretches(p.widths, func(a, b int) bool { return a == b }) {
 		requests = append(requests, resize(tab, "COLUMNS", first, end, p.widths[first], false))
 	}
-	for first, end := range runs(p.rows, func(a, b row) bool { return a.height == b.height && a.hidden == b.hidden }) {
+	for first, end := range grid.Stretches(p.rows, func(a, b row) bool { return a.height == b.height && a.hidden == b.hidden }) {
 		if r := p.rows[first]; r.height != rowPixels || r.hidden {
 			requests = append(requests, resize(tab, "ROWS", first, end, r.height, r.hidden))
 		}

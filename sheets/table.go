@@ -27,7 +27,7 @@ type table struct {
 func newTable(p *page, g *grid.Grid) table {
 	t := table{page: p, grid: g}
 	for i := range g.Columns {
-		if !slices.ContainsFunc(g.Rows, func(r grid.Row) bool { return i < len(r.Cells) && r.Cells[i].Kind == grid.KindBar }) {
+		if !g.HasBars(i) {
 			p.fit(len(t.shown), minColumnPixels)
 			t.shown = append(t.shown, i)
 		}
@@ -68,7 +68,7 @@ func (t table) addGroups() {
 	top, groups := len(t.rows), t.add(slices.Repeat([]cell{{style: look}}, len(t.shown))...)
 	// The frozen first column stands alone, since no merge may cross its edge.
 	together := func(a, b int) bool { return a != t.shown[0] && t.grid.Columns[a].Group == t.grid.Columns[b].Group }
-	for first, end := range runs(t.shown, together) {
+	for first, end := range grid.Stretches(t.shown, together) {
 		name := textCell(t.grid.Columns[t.shown[first]].Group, look)
 		groups.cells[first] = name
 		for place := first; place < end; place++ {

@@ -50,7 +50,7 @@ func (t Target) resolve() (id string, titles []string, err error) {
 		titles = append(titles, strings.TrimSpace(t.DataTab))
 	}
 	for _, title := range titles {
-		if title == "" || render.Units(title) > maxTitle || title != render.Printable(title) {
+		if title == "" || render.UTF16Length(title) > maxTitle || title != render.Printable(title) {
 			return "", nil, refuse("%q cannot be a tab's title; write one line of 1 to %d characters", title, maxTitle)
 		}
 	}

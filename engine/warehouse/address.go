@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"net/url"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/noctua-metrics/noctua/internal/loopback"
 )
 
 // product is what differs between the URLs of Trino and PostgreSQL.
@@ -181,15 +182,10 @@ func (a *address) sslMode(onLoopback string) string {
 		return "verify-ca" // as in psql
 	case mode != "":
 		return mode
-	case a.isLoopback() && len(a.given("sslrootcert", "sslcert")) == 0:
+	case loopback.Is(a.host) && len(a.given("sslrootcert", "sslcert")) == 0:
 		return onLoopback
 	}
 	return "verify-full"
-}
-
-func (a *address) isLoopback() bool {
-	ip, err := netip.ParseAddr(a.host)
-	return strings.EqualFold(a.host, "localhost") || err == nil && ip.IsLoopback()
 }
 
 // secret returns the password or token. Its file is read at each use, so that it can be renewed.

@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/noctua-metrics/noctua/internal/loopback"
 )
 
 // postgres keeps nothing in a session: settings last for a transaction and statements have no
@@ -42,7 +44,7 @@ func postgresConfig(a *address) (*pgxpool.Config, error) {
 	for _, name := range a.given("sslrootcert", "sslcert", "sslkey", "application_name", "channel_binding") {
 		options.Set(name, a.options[name])
 	}
-	if mode == "disable" && !a.isLoopback() {
+	if mode == "disable" && !loopback.Is(a.host) {
 		options.Set("require_auth", "scram-sha-256,none") // SCRAM proves the password without sending it
 	}
 	config, err := pgxpool.ParseConfig(a.String() + "?" + strings.ReplaceAll(options.Encode(), "+", "%20"))

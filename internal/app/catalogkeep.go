@@ -47,11 +47,6 @@ func (s *Service) withFiller(ctx context.Context, work func(*filler) error) erro
 	return work(f)
 }
 
-// FillCatalog does all that is due for the catalog, as RunSchedules keeps doing.
-func (s *Service) FillCatalog(ctx context.Context) error {
-	return s.withFiller(ctx, func(f *filler) error { return f.fillAll(ctx) })
-}
-
 // keepFilling files visits often, and looks for other work after an edit and every so often.
 func (s *Service) keepFilling(ctx context.Context) {
 	var next time.Time

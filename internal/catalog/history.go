@@ -161,3 +161,8 @@ func (s *sight) mentionsHidden(text string) bool {
 	}
 	return false
 }
+
+// Redefinitions lists the changes to the project's definitions, followed or not, between two cursors of ChangesSince.
+func (g *Graph) Redefinitions(ctx context.Context, after, through int64) ([]Change, error) {
+	return g.changes(ctx, "position > ? AND position <= ? AND origin = ? AND field = ? ORDER BY position, h.id", after, through, ProjectOrigin, string(DefinitionField))
+}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 )
 
@@ -105,4 +106,30 @@ func (g *Graph) Downstream(ctx context.Context, id ID, page Page, kinds ...Kind)
 		}
 		return best(slices.Values(slices.DeleteFunc(reached[1:], func(n number) bool { return !s.seesAs(n, kinds) })), page, s.compare)
 	})
+}
+
+// The two ways along lineage, as the sign of a step.
+const (
+	upstream   = -1
+	downstream = 1
+)
+
+// flows gives a node's inputs or outputs, whether they exist or not. One may come twice.
+func (x *index) flows(n number, way int) iter.Seq[number] {
+	return func(yield func(number) bool) {
+		own, others := derivedFrom, produces
+		if way == downstream {
+			own, others = others, own
+		}
+		for _, a := range x.slots[n].out {
+			if a.relation == own && !yield(a.other) {
+				return
+			}
+		}
+		for _, a := range x.slots[n].in {
+			if a.relation == others && !yield(a.other) {
+				return
+			}
+		}
+	}
 }

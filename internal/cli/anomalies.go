@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/noctua-metrics/noctua/internal/app"
@@ -26,7 +24,7 @@ func (in *invocation) anomaliesCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		return in.withApp(ctx, func(a *app.App) error {
-			all, err := a.Anomalies(ctx, app.Texts("metric", splitList(strings.Join(args, ","))...), app.AnomalyRequest{By: app.Texts("--by", by...), From: from.date, To: to.date})
+			all, err := a.Anomalies(ctx, app.Texts("metric", listed(args)...), app.AnomalyRequest{By: app.Texts("--by", by...), From: from.date, To: to.date})
 			if err != nil {
 				return err
 			}

@@ -60,7 +60,7 @@ func (in *invocation) assignCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.show(command.Context(), result, func() []*grid.Document { return []*grid.Document{result.Document()} })
+		return out.showDocument(command.Context(), result)
 	}
 	return command
 }

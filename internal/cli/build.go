@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/noctua-metrics/noctua/internal/app"
-	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 func (in *invocation) buildCommand() *cobra.Command {
@@ -35,7 +34,7 @@ func (in *invocation) buildCommand() *cobra.Command {
 			if build == nil || err != nil && len(build.Tables) == 0 || ctx.Err() != nil {
 				return err
 			}
-			return errors.Join(err, out.show(ctx, build, func() []*grid.Document { return []*grid.Document{build.Document()} }))
+			return errors.Join(err, out.showDocument(ctx, build))
 		})
 	}
 	return command

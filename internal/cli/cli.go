@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -130,4 +131,12 @@ func (in *invocation) withApp(ctx context.Context, use func(*app.App) error) err
 	}
 	defer a.Close()
 	return use(a)
+}
+
+// pathOf reads a path from the folder that -C names.
+func (in *invocation) pathOf(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(in.dir, path)
 }

@@ -80,6 +80,9 @@ func (f listFlag) Set(text string) error {
 	return nil
 }
 
+// listed reads arguments that may each be a list.
+func listed(args []string) []string { return splitList(strings.Join(args, ",")) }
+
 // splitList cuts at the commas that stand outside brackets and double quotes.
 func splitList(text string) []string {
 	var items []string
@@ -112,4 +115,24 @@ func addReadingFlags(flags *pflag.FlagSet, reading *app.Reading) {
 	flags.Var(choiceFlag{&reading.DateOrder, []string{"mdy", "dmy"}}, "date-order", "how to read 01/02/2026")
 	flags.Var(choiceFlag{&reading.Decimal, []string{".", ","}}, "decimal", "the decimal mark")
 	flags.StringVar(&reading.Sheet, "sheet", "", "the workbook's `sheet` to read")
+}
+
+// deliverFlags ask for a result to be published too.
+type deliverFlags struct{ deliver, force bool }
+
+func addDeliverFlags(flags *pflag.FlagSet) *deliverFlags {
+	f := &deliverFlags{}
+	flags.BoolVar(&f.deliver, "deliver", false, "also publish it to its destinations now")
+	flags.BoolVar(&f.force, "force", false, "with --deliver: replace a later day's, or go despite failed checks")
+	return f
+}
+
+func (f *deliverFlags) validate(explain bool) error {
+	switch {
+	case f.force && !f.deliver:
+		return usagef("--force goes with --deliver")
+	case f.deliver && explain:
+		return usagef("--explain works nothing out, so there is nothing to deliver")
+	}
+	return nil
 }

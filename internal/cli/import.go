@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,7 +9,6 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/catalog/ingest"
-	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 func (in *invocation) importCommand() *cobra.Command {
@@ -62,7 +60,7 @@ func (in *invocation) importCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return out.show(ctx, origins, func() []*grid.Document { return []*grid.Document{origins.Document()} })
+				return out.showDocument(ctx, origins)
 			case *forgotten != "":
 				imported, err = a.ForgetOrigin(ctx, *forgotten)
 			case len(args) == 0:
@@ -74,16 +72,8 @@ func (in *invocation) importCommand() *cobra.Command {
 			if len(imported.Imports) == 0 || ctx.Err() != nil {
 				return err
 			}
-			return errors.Join(err, out.show(ctx, imported, func() []*grid.Document { return []*grid.Document{imported.Document()} }))
+			return errors.Join(err, out.showDocument(ctx, imported))
 		})
 	}
 	return command
-}
-
-// pathOf reads a path from the folder that -C names.
-func (in *invocation) pathOf(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(in.dir, path)
 }

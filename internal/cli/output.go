@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -113,4 +114,31 @@ func terminalWidth(w io.Writer) (int, bool) {
 func terminalFor(w io.Writer) render.Terminal {
 	width, isTerminal := terminalWidth(w)
 	return render.Terminal{Colour: isTerminal && os.Getenv("NO_COLOR") == "", Width: width}
+}
+
+// documented is a result with one layout.
+type documented interface{ Document() *grid.Document }
+
+func (o *output) showDocument(ctx context.Context, result documented) error {
+	return o.show(ctx, result, func() []*grid.Document { return []*grid.Document{result.Document()} })
+}
+
+// showStatements writes each source's SQL under a comment that says what it is for.
+func (o *output) showStatements(ctx context.Context, statements []metrics.Statement, err error) error {
+	if err != nil {
+		return err
+	}
+	if o.chosenFormat() == "json" {
+		return o.show(ctx, map[string]any{"statements": statements}, nil)
+	}
+	var script strings.Builder
+	for _, s := range statements {
+		comment := fmt.Sprintf("-- Source %s, for %s. Joins: %s.", s.Source, strings.Join(s.Totals, ", "), cmp.Or(strings.Join(s.Joins, ", "), "none"))
+		comment = render.Printable(comment)
+		for _, line := range s.Routing {
+			comment += "\n-- " + render.Printable(line)
+		}
+		fmt.Fprintf(&script, "%s\n%s;\n\n", comment, s.SQL)
+	}
+	return o.writeSQL(ctx, cmp.Or(script.String(), "-- No source has data for the range, so none is read.\n"))
 }

@@ -4,31 +4,10 @@ import (
 	"encoding/json"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
-
-// deliverFlags ask for a result to be published too.
-type deliverFlags struct{ deliver, force bool }
-
-func addDeliverFlags(flags *pflag.FlagSet) *deliverFlags {
-	f := &deliverFlags{}
-	flags.BoolVar(&f.deliver, "deliver", false, "also publish it to its destinations now")
-	flags.BoolVar(&f.force, "force", false, "with --deliver: replace a later day's, or go despite failed checks")
-	return f
-}
-
-func (f *deliverFlags) validate(explain bool) error {
-	switch {
-	case f.force && !f.deliver:
-		return usagef("--force goes with --deliver")
-	case f.deliver && explain:
-		return usagef("--explain works nothing out, so there is nothing to deliver")
-	}
-	return nil
-}
 
 func (in *invocation) runCommand() *cobra.Command {
 	return &cobra.Command{
@@ -76,7 +55,7 @@ func (in *invocation) runsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.show(ctx, history, func() []*grid.Document { return []*grid.Document{history.Document()} })
+		return out.showDocument(ctx, history)
 	}
 	return command
 }

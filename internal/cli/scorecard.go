@@ -129,3 +129,23 @@ func (r *scorecardRequest) run(ctx context.Context, a *app.App, names []string) 
 		return documents
 	}))
 }
+
+func (in *invocation) interactionsCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "interactions [NAME…]",
+		Short: "Find concurrent experiments that change each other's effects",
+	}
+	var asOf dateFlag
+	out := in.addOutputFlags(command.Flags())
+	command.Flags().Var(&asOf, "as-of", "scan the results as they stood at the end of this day")
+	command.RunE = func(command *cobra.Command, names []string) error {
+		return in.withApp(command.Context(), func(a *app.App) error {
+			scan, err := a.Interactions(command.Context(), names, asOf.date)
+			if scan == nil || err != nil && out.path != "" {
+				return err
+			}
+			return errors.Join(err, out.showDocument(command.Context(), scan))
+		})
+	}
+	return command
+}

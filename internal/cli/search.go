@@ -7,7 +7,6 @@ import (
 
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/catalog"
-	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 func (in *invocation) searchCommand() *cobra.Command {
@@ -34,7 +33,7 @@ func (in *invocation) searchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.show(command.Context(), found, func() []*grid.Document { return []*grid.Document{found.Document()} })
+			return out.showDocument(command.Context(), found)
 		})
 	}
 	return command

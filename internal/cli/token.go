@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/noctua-metrics/noctua/internal/app"
-	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 func (in *invocation) tokenCommand() *cobra.Command {
@@ -58,7 +57,7 @@ func (in *invocation) listTokensCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.show(command.Context(), tokens, func() []*grid.Document { return []*grid.Document{tokens.Document()} })
+		return out.showDocument(command.Context(), tokens)
 	}
 	return command
 }

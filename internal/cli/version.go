@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/noctua-metrics/noctua/configs/schema"
 	"github.com/noctua-metrics/noctua/engine/duckdb"
 	"github.com/noctua-metrics/noctua/internal/store"
 )
@@ -38,19 +37,6 @@ func (in *invocation) versionCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Fprintf(in.stdout, "noctua %s%s\n%s %s/%s, DuckDB %s, state format %d\n",
 				version, commit(), runtime.Version(), runtime.GOOS, runtime.GOARCH, duckdb.Version(), store.Format())
-			return err
-		},
-	}
-}
-
-func (in *invocation) schemaCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "schema",
-		Short:   "Print the JSON Schema of noctua.yaml, for editors",
-		Example: "  noctua schema > noctua.schema.json",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := in.stdout.Write(schema.JSON())
 			return err
 		},
 	}

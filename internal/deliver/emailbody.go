@@ -42,11 +42,8 @@ type columnGroup struct {
 // columnGroups returns the headings above the columns' own, or nothing if no column has one.
 func columnGroups(columns []grid.Column) []columnGroup {
 	var groups []columnGroup
-	for i, column := range columns {
-		if i == 0 || column.Group != columns[i-1].Group {
-			groups = append(groups, columnGroup{Title: column.Group})
-		}
-		groups[len(groups)-1].Span++
+	for first, end := range grid.Groups(columns) {
+		groups = append(groups, columnGroup{columns[first].Group, end - first})
 	}
 	if len(groups) == 1 && groups[0].Title == "" {
 		return nil

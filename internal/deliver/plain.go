@@ -50,7 +50,7 @@ func withoutBars(g *grid.Grid, change func(grid.Cell) grid.Cell) *grid.Grid {
 		out.Rows[i].Cells = nil
 	}
 	for at, column := range g.Columns {
-		if at > 0 && slices.ContainsFunc(g.Rows, func(row grid.Row) bool { return at < len(row.Cells) && row.Cells[at].Kind == grid.KindBar }) {
+		if at > 0 && g.HasBars(at) {
 			continue
 		}
 		out.Columns = append(out.Columns, column)

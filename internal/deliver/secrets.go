@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"html"
-	"net/netip"
 	"net/url"
 	"os"
 	"slices"
@@ -22,12 +21,6 @@ func setting(getenv func(string) string, name, holds string) (string, error) {
 		return "", finalf("the environment variable %s is not set; set it to %s", name, holds)
 	}
 	return value, nil
-}
-
-// isLoopback reports whether what is sent to the host stays on this machine, and so needs no TLS.
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // reveals reports whether text holds the secret: plain, quoted, escaped, in hex or in base64, in

@@ -16,6 +16,7 @@ import (
 
 	"github.com/wneessen/go-mail/smtp"
 
+	"github.com/noctua-metrics/noctua/internal/loopback"
 	"github.com/noctua-metrics/noctua/internal/render"
 )
 
@@ -121,9 +122,9 @@ func (s mailServer) signIn(ctx context.Context, client *smtp.Client) error {
 	var auth smtp.Auth
 	switch methods := strings.Fields(strings.ToUpper(offer)); {
 	case slices.Contains(methods, "PLAIN"):
-		auth = smtp.PlainAuth("", s.user, s.password, s.host, isLoopback(s.host))
+		auth = smtp.PlainAuth("", s.user, s.password, s.host, loopback.Is(s.host))
 	case slices.Contains(methods, "LOGIN"):
-		auth = smtp.LoginAuth(s.user, s.password, s.host, isLoopback(s.host))
+		auth = smtp.LoginAuth(s.user, s.password, s.host, loopback.Is(s.host))
 	default:
 		return finalf("the mail server in %s offers no PLAIN or LOGIN sign-in; remove the user and the password, or check the port and the TLS option", serverVariable)
 	}

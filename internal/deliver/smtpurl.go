@@ -5,6 +5,8 @@ import (
 	"crypto/x509"
 	"net/url"
 	"strconv"
+
+	"github.com/noctua-metrics/noctua/internal/loopback"
 )
 
 const (
@@ -44,7 +46,7 @@ func parseMailServer(address string) (mailServer, error) {
 		s.encryption = implicitTLS
 	case u.Scheme == "smtps" || u.RawQuery != "" && u.RawQuery != "tls=none" && u.RawQuery != "tls=starttls":
 		return mailServer{}, finalf("%s has an unknown option; smtp:// takes ?tls=none or ?tls=starttls, smtps:// takes none, and a ? in a password is written %%3F", serverVariable)
-	case u.RawQuery == "tls=none" || u.RawQuery == "" && isLoopback(s.host):
+	case u.RawQuery == "tls=none" || u.RawQuery == "" && loopback.Is(s.host):
 		s.encryption = noTLS
 	}
 	s.port = cmp.Or(u.Port(), defaultPorts[s.encryption])
@@ -54,7 +56,7 @@ func parseMailServer(address string) (mailServer, error) {
 	if (s.user == "") != (s.password == "") {
 		return mailServer{}, finalf("%s needs both a user and a password, or neither, as in %s", serverVariable, serverExample)
 	}
-	if s.encryption == noTLS && s.password != "" && !isLoopback(s.host) {
+	if s.encryption == noTLS && s.password != "" && !loopback.Is(s.host) {
 		return mailServer{}, finalf("%s would send a password unencrypted; remove ?tls=none, or the user and the password", serverVariable)
 	}
 	return s, nil

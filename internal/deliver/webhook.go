@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/noctua-metrics/noctua/internal/loopback"
 )
 
 // Webhook posts a summary to a Slack incoming webhook, or to a service that takes the same JSON.
@@ -101,5 +103,5 @@ func (w Webhook) request(ctx context.Context, message any) (*http.Request, error
 
 // isPrivateURL reports whether a request to u is safe from others on the network.
 func isPrivateURL(u *url.URL) bool {
-	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && isLoopback(u.Hostname())
+	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && loopback.Is(u.Hostname())
 }

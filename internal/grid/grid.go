@@ -2,13 +2,7 @@
 // output format draws the same grids, so none of them can show a different number.
 package grid
 
-import (
-	"encoding/json"
-	"fmt"
-	"math"
-	"slices"
-	"strconv"
-)
+import "slices"
 
 // Document is a report, a scorecard or a query's result.
 type Document struct {
@@ -123,120 +117,6 @@ type Row struct {
 // IsHeading reports whether the row is a heading across the grid.
 func (g *Grid) IsHeading(row Row) bool { return len(row.Cells) == 1 && len(g.Columns) > 1 }
 
-// Kind is what a cell holds.
-type Kind int
-
-// The kinds of cell.
-const (
-	KindText Kind = iota
-	KindNumber
-	KindDate
-	KindBar
-)
-
-// Cell is one value.
-type Cell struct {
-	Kind Kind
-	// Text is the value of a text cell, and a date as 2026-03-01. It is data, never markup or a formula.
-	Text string
-	// Number is NaN where the value is undefined.
-	Number    float64
-	Format    Format
-	Bar       Bar
-	Tone      Tone
-	Footnotes []int
-}
-
-// Bar is an interval drawn on an axis from -Reach to Reach. Its limits are NaN where there are none.
-type Bar struct{ Low, Value, High, Reach float64 }
-
-// BarWidth is how many characters a bar takes as text. It is odd, so that zero has a place.
-const BarWidth = 21
-
-// Axis returns the heading of a column of bars of fractions: its ends and its zero, BarWidth wide.
-func Axis(reach float64) string {
-	end := strconv.FormatFloat(100*reach, 'g', 4, 64) + "%"
-	return fmt.Sprintf("%-*s0%*s", BarWidth/2, "-"+end, BarWidth/2, "+"+end)
-}
-
-// Text returns a text cell.
-func Text(text string) Cell { return Cell{Text: text} }
-
-// Number returns a number cell.
-func Number(value float64, format Format) Cell {
-	return Cell{Kind: KindNumber, Number: value, Format: format}
-}
-
-// Date returns a date cell.
-func Date(date fmt.Stringer) Cell { return Cell{Kind: KindDate, Text: date.String()} }
-
-// Toned returns the cell in a tone.
-func (c Cell) Toned(tone Tone) Cell {
-	c.Tone = tone
-	return c
-}
-
-// Undefined stands for a number that has no value.
-const Undefined = "–"
-
-// String returns the cell's value as people read it.
-func (c Cell) String() string {
-	if c.Kind == KindNumber {
-		return c.Format.Apply(c.Number)
-	}
-	return c.Text
-}
-
-// Shown returns a number cell's value, or 0 where its format rounds it to nothing.
-func (c Cell) Shown() float64 {
-	if c.Format.roundsToZero(c.Number) {
-		return 0
-	}
-	return c.Number
-}
-
-// Blank labels the segment of rows that have no value for a dimension.
-const Blank = "(blank)"
-
-// Label returns a segment's label as a cell shows it.
-func Label(segment *string) string {
-	if segment == nil {
-		return Blank
-	}
-	return *segment
-}
-
-// Float is a number that JSON writes as null when it is undefined.
-type Float float64
-
-// IsDefined reports whether the number has a value.
-func (f Float) IsDefined() bool { return !math.IsNaN(float64(f)) && !math.IsInf(float64(f), 0) }
-
-// MarshalJSON writes the number, or null.
-func (f Float) MarshalJSON() ([]byte, error) {
-	if !f.IsDefined() {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(f) + 0) // adding 0 turns -0 into 0
-}
-
-// UnmarshalJSON reads what MarshalJSON wrote.
-func (f *Float) UnmarshalJSON(text []byte) error {
-	*f = Float(math.NaN())
-	return json.Unmarshal(text, (*float64)(f))
-}
-
-// Plural returns a count with its noun: 1 row, 1,200 rows.
-func Plural[N int | int64](count N, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return grouped(strconv.FormatInt(int64(count), 10)) + " " + noun
-}
-
-// MaxTextWidth is how much of a text a terminal's table shows.
-const MaxTextWidth = 60
-
 // TextRow returns a row of texts.
 func TextRow(texts ...string) Row {
 	row := Row{Cells: make([]Cell, len(texts))}
@@ -246,12 +126,12 @@ func TextRow(texts ...string) Row {
 	return row
 }
 
-// AppendNew appends the notes that are not there yet.
-func AppendNew(notes []string, more ...string) []string {
-	for _, note := range more {
-		if note != "" && !slices.Contains(notes, note) {
-			notes = append(notes, note)
-		}
-	}
-	return notes
+// HasGroups reports whether any column has a heading above its own.
+func (g *Grid) HasGroups() bool {
+	return slices.ContainsFunc(g.Columns, func(column Column) bool { return column.Group != "" })
+}
+
+// HasBars reports whether a column holds bars.
+func (g *Grid) HasBars(column int) bool {
+	return slices.ContainsFunc(g.Rows, func(row Row) bool { return column < len(row.Cells) && row.Cells[column].Kind == KindBar })
 }

@@ -45,7 +45,7 @@ type nodeView struct {
 
 type edgeView struct{ Line, Head string }
 
-// LayeredGraph draws a graph from left to right, each node after those that lead to it. ChartCSS styles it.
+// LayeredGraph draws a graph from left to right, each node after those that lead to it. chartCSS styles it.
 func LayeredGraph(g Graph) (template.HTML, error) {
 	l := layOut(g)
 	nodes := make([]nodeView, len(g.Nodes))

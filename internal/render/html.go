@@ -25,10 +25,10 @@ var (
 	templateFiles embed.FS
 	//go:embed page/page.css
 	pageCSS string
-	// ChartCSS holds the colours, light and dark, and styles LineChart, IntervalBar and IntervalAxis.
+	// chartCSS holds the colours, light and dark, and styles LineChart, IntervalBar and IntervalAxis.
 	//
 	//go:embed page/svg.css
-	ChartCSS string
+	chartCSS string
 )
 
 var toneClasses = map[grid.Tone]string{grid.Good: "good", grid.Bad: "bad", grid.Caution: "caution", grid.Muted: "muted"}
@@ -104,7 +104,7 @@ func HTML(w io.Writer, documents ...*grid.Document) error {
 		}
 	}
 	// A browser hashes the style sheet after it has dropped carriage returns.
-	css := strings.ReplaceAll("\n"+ChartCSS+pageCSS+sizes.css(), "\r", "")
+	css := strings.ReplaceAll("\n"+chartCSS+pageCSS+sizes.css(), "\r", "")
 	hash := sha256.Sum256([]byte(css))
 	page.Title, page.CSS = cmp.Or(strings.Join(titles, ", "), "Noctua"), template.CSS(css)
 	page.Policy = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'; base-uri 'none'; form-action 'none'"
@@ -137,7 +137,7 @@ func Stylesheet() string {
 			sizes.class(variable, value+1)
 		}
 	}
-	return ChartCSS + pageCSS + sizes.css()
+	return chartCSS + pageCSS + sizes.css()
 }
 
 func (d *documentView) build() error {
@@ -198,30 +198,3 @@ func (s sizeClasses) class(variable string, value int) string {
 }
 
 func (s sizeClasses) css() string { return strings.Join(slices.Sorted(maps.Values(s)), "") }
-
-// checkShape finds the cells that have no column and the marks that have no footnote.
-func checkShape(d *grid.Document) error {
-	var cells []grid.Cell
-	for _, headline := range d.Headlines {
-		cells = append(cells, headline.Value)
-		for _, change := range headline.Changes {
-			cells = append(cells, change.Cell)
-		}
-	}
-	dangles := func(cell grid.Cell) bool {
-		return slices.ContainsFunc(cell.Footnotes, func(number int) bool { return number < 1 || number > len(d.Footnotes) })
-	}
-	if slices.ContainsFunc(cells, dangles) {
-		return fmt.Errorf("a headline of %q cites a footnote that is missing", d.Title)
-	}
-	for _, g := range append([]*grid.Grid{d.Data}, d.Grids...) {
-		for i := 0; g != nil && i < len(g.Rows); i++ {
-			if cells = g.Rows[i].Cells; len(cells) > len(g.Columns) {
-				return fmt.Errorf("row %d of table %q has more cells than the table has columns", i+1, g.Title)
-			} else if slices.ContainsFunc(cells, dangles) {
-				return fmt.Errorf("row %d of table %q cites a footnote that is missing", i+1, g.Title)
-			}
-		}
-	}
-	return nil
-}

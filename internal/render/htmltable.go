@@ -4,7 +4,6 @@ import (
 	"html/template"
 	"math"
 	"regexp"
-	"slices"
 
 	"charm.land/lipgloss/v2"
 
@@ -40,36 +39,6 @@ func (b blockView) IsShort() bool { return len(b.Rows) <= shortTable }
 type rowView struct {
 	Class string
 	Cells []cellView
-}
-
-// columnShape is what a column's cells hold, and the characters that the longest of them takes.
-type columnShape struct {
-	width, marks        int
-	hasBars, hasNumbers bool
-	reach               float64
-}
-
-func shapesOf(g *grid.Grid) []columnShape {
-	shapes := make([]columnShape, len(g.Columns))
-	for _, row := range g.Rows {
-		for i := 0; i < len(row.Cells) && !g.IsHeading(row); i++ {
-			cell, shape := row.Cells[i], &shapes[i]
-			if cell.Kind == grid.KindBar {
-				shape.hasBars, shape.reach = true, cell.Bar.Reach
-			}
-			shape.hasNumbers = shape.hasNumbers || isDefined(cell)
-			width := lipgloss.Width(Printable(cell.String()))
-			if i == 0 {
-				width += 2 * row.Indent
-			}
-			shape.width, shape.marks = max(shape.width, width), max(shape.marks, lipgloss.Width(Superscript(cell.Footnotes...)))
-		}
-	}
-	return shapes
-}
-
-func hasGroups(g *grid.Grid) bool {
-	return slices.ContainsFunc(g.Columns, func(column grid.Column) bool { return column.Group != "" })
 }
 
 func (d *documentView) table(g *grid.Grid) (tableView, error) {
@@ -137,10 +106,10 @@ func (d *documentView) addHeaders(t *tableView, g *grid.Grid) (err error) {
 		t.Headers = append(t.Headers, header)
 	}
 	t.Class = d.sizes.class("ems", int(math.Ceil(ems)))
-	if hasGroups(g) {
-		groups(g.Columns, func(first, end int) {
+	if g.HasGroups() {
+		for first, end := range grid.Groups(g.Columns) {
 			t.Groups = append(t.Groups, cellView{Text: Printable(g.Columns[first].Group), Span: end - first, Class: "apart"})
-		})
+		}
 	}
 	return nil
 }

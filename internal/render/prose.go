@@ -58,7 +58,7 @@ func tame(parent ast.Node, source []byte) {
 		case *ast.Link:
 			relink(n, n.Destination)
 		case *ast.AutoLink:
-			if n.AutoLinkType != ast.AutoLinkEmail && !IsSafeLink(string(n.URL(source))) {
+			if n.AutoLinkType != ast.AutoLinkEmail && !isSafeLink(string(n.URL(source))) {
 				parent.ReplaceChild(parent, n, ast.NewString(n.Label(source)))
 			}
 		}
@@ -69,7 +69,7 @@ func tame(parent ast.Node, source []byte) {
 // relink puts in a node's place a link around its children or, if the destination is unsafe, the children alone.
 func relink(node ast.Node, destination []byte) {
 	parent, link := node.Parent(), ast.NewLink()
-	isSafe := IsSafeLink(string(util.URLEscape(destination, true)))
+	isSafe := isSafeLink(string(util.URLEscape(destination, true)))
 	if !node.HasChildren() {
 		node.AppendChild(node, ast.NewString(destination))
 	}
@@ -86,8 +86,8 @@ func relink(node ast.Node, destination []byte) {
 	parent.RemoveChild(parent, node)
 }
 
-// IsSafeLink reports whether an address is relative, or leads to the web or a mailbox.
-func IsSafeLink(address string) bool {
+// isSafeLink reports whether an address is relative, or leads to the web or a mailbox.
+func isSafeLink(address string) bool {
 	parsed, err := url.Parse(address)
 	return err == nil && slices.Contains([]string{"", "http", "https", "mailto"}, parsed.Scheme)
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"html/template"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -155,13 +156,10 @@ func (v *bandView) trace(b Band, x func(int) float64, y func(float64) float64, l
 func hasInterval(p BandPoint) bool { return !math.IsNaN(p.Low) && !math.IsNaN(p.High) }
 
 // stretches yields the first and the end of each run of points that have something.
-func stretches(points []BandPoint, has func(BandPoint) bool) func(func(first, end int) bool) {
+func stretches(points []BandPoint, has func(BandPoint) bool) iter.Seq2[int, int] {
 	return func(yield func(first, end int) bool) {
-		for first, end := 0, 0; first < len(points); first, end = end+1, end+1 {
-			for end < len(points) && has(points[end]) {
-				end++
-			}
-			if end > first && !yield(first, end) {
+		for first, end := range grid.Stretches(points, func(a, b BandPoint) bool { return has(a) == has(b) }) {
+			if has(points[first]) && !yield(first, end) {
 				return
 			}
 		}

@@ -32,7 +32,7 @@ type barView struct {
 }
 
 // IntervalBar draws an estimate and its interval around zero. What runs past the reach ends in an
-// arrow. ChartCSS styles it.
+// arrow. chartCSS styles it.
 func IntervalBar(b grid.Bar, tone grid.Tone) (template.HTML, error) { return MarginBar(b, tone, 0) }
 
 // MarginBar is IntervalBar with the lifts beyond a margin, on its side of zero, marked as harm.

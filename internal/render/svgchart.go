@@ -47,7 +47,7 @@ type chartHover struct {
 	Text     string
 }
 
-// LineChart draws one of a grid's charts as a figure, with its title and legend. ChartCSS styles it.
+// LineChart draws one of a grid's charts as a figure, with its title and legend. chartCSS styles it.
 func LineChart(g *grid.Grid, chart grid.Chart) (template.HTML, error) {
 	p, err := newPlot(g, chart)
 	if err != nil {
@@ -106,18 +106,17 @@ func (v *chartView) label(labels []string, band float64, x func(int) float64) {
 // trace joins neighbouring points, and leaves a gap for each value that is undefined.
 func trace(line plotLine, x func(int) float64, y func(float64) float64) chartLine {
 	drawn := chartLine{Class: line.class()}
-	defined := func(i int) bool { return i >= 0 && i < len(line.cells) && isDefined(line.cells[i]) }
 	var path strings.Builder
 	for i, cell := range line.cells {
-		if !defined(i) {
+		if !line.hasPoint(i) {
 			continue
 		}
 		command := "M"
-		if defined(i - 1) {
+		if line.hasPoint(i - 1) {
 			command = "L"
 		}
 		fmt.Fprintf(&path, "%s%g %g", command, x(i), y(cell.Number))
-		if alone := !defined(i-1) && !defined(i+1); alone || line.Tone != grid.Muted && len(line.cells) <= maxMarkedPoints {
+		if line.isAloneAt(i) || line.Tone != grid.Muted && len(line.cells) <= maxMarkedPoints {
 			drawn.Points = append(drawn.Points, [2]float64{x(i), y(cell.Number)})
 		}
 	}

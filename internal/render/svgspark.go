@@ -19,7 +19,7 @@ func Sparkline(g *grid.Grid, chart grid.Chart) (template.HTML, error) {
 	}
 	line, low, high := p.lines[0], math.Inf(1), math.Inf(-1)
 	for _, cell := range line.cells {
-		if isDefined(cell) {
+		if cell.HasNumber() {
 			low, high = min(low, cell.Number), max(high, cell.Number)
 		}
 	}

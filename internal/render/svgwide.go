@@ -102,7 +102,6 @@ func (v *wideView) draw(p plot, columns []grid.Column, partial []bool) (x func(i
 			v.Legend = append(v.Legend, wideLine{Name: line.Name, Class: fmt.Sprint("series s", style%wideLineStyles)})
 		}
 		drawn := wideLine{Class: fmt.Sprint("series s", style%wideLineStyles), Path: trace(line, x, y).Path}
-		defined := func(i int) bool { return i >= 0 && i < len(line.cells) && isDefined(line.cells[i]) }
 		for i, cell := range line.cells {
 			value := Printable(cell.String()) + Superscript(cell.Footnotes...)
 			if line.Tone == grid.Muted {
@@ -110,7 +109,7 @@ func (v *wideView) draw(p plot, columns []grid.Column, partial []bool) (x func(i
 			} else {
 				v.Hovers[i].Text += "\n" + Printable(line.Name) + ": " + value
 			}
-			if defined(i) && (!defined(i-1) && !defined(i+1) || line.Tone != grid.Muted && (partial[i] || len(line.cells) <= maxMarkedPoints)) {
+			if line.hasPoint(i) && (line.isAloneAt(i) || line.Tone != grid.Muted && (partial[i] || len(line.cells) <= maxMarkedPoints)) {
 				drawn.Points = append(drawn.Points, widePoint{x(i), y(cell.Number), partial[i] && line.Tone != grid.Muted})
 			}
 		}

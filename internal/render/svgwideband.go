@@ -22,13 +22,13 @@ type wideMark struct {
 func (p *plot) makeRoom(edges [2][]grid.Cell) {
 	var values []float64
 	for _, cell := range p.lines[0].cells {
-		if isDefined(cell) {
+		if cell.HasNumber() {
 			values = append(values, cell.Number)
 		}
 	}
 	low, high := slices.Min(values), slices.Max(values)
 	for _, cell := range slices.Concat(edges[0], edges[1]) {
-		if isDefined(cell) {
+		if cell.HasNumber() {
 			values = append(values, max(2*low-high, min(cell.Number, 2*high-low)))
 		}
 	}

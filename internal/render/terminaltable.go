@@ -34,16 +34,6 @@ func cellText(row grid.Row, i int) string {
 	return text
 }
 
-// groups calls each for every run of columns under one group heading.
-func groups(columns []grid.Column, each func(first, end int)) {
-	for first, end := 0, 1; first < len(columns); first, end = end, end+1 {
-		for end < len(columns) && columns[end].Group == columns[first].Group {
-			end++
-		}
-		each(first, end)
-	}
-}
-
 func spanWidth(columns []textColumn) int {
 	width := -columns[0].gap
 	for _, c := range columns {
@@ -66,10 +56,10 @@ func measure(g *grid.Grid) []textColumn {
 			columns[i].width, columns[i].margin = max(columns[i].width, width), max(columns[i].margin, marks)
 		}
 	}
-	groups(g.Columns, func(first, end int) {
+	for first, end := range grid.Groups(g.Columns) {
 		columns[first].gap = groupGap
 		columns[first].width += max(lipgloss.Width(Printable(g.Columns[first].Group))-spanWidth(columns[first:end]), 0)
-	})
+	}
 	columns[0].gap = 0
 	return columns
 }
@@ -120,12 +110,12 @@ func (t Terminal) table(g *grid.Grid) []string {
 		add(t.paint(Printable(g.Title), grid.Neutral, true))
 	}
 	var above, headers, rule strings.Builder
-	groups(g.Columns, func(first, end int) {
+	for first, end := range grid.Groups(g.Columns) {
 		group, width := Printable(g.Columns[first].Group), spanWidth(columns[first:end])
 		padding := width - lipgloss.Width(group)
 		above.WriteString(spaces(columns[first].gap+padding/2) + t.paint(group, grid.Neutral, true) + spaces(padding-padding/2))
 		rule.WriteString(spaces(columns[first].gap) + strings.Repeat("─", width))
-	})
+	}
 	for i, column := range g.Columns {
 		headers.WriteString(cell(i, Printable(column.Header), "", grid.Muted, false))
 	}

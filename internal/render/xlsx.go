@@ -70,7 +70,7 @@ func (b *workbook) plan(d *grid.Document, oneOfSeveral bool) []*sheet {
 	name := func(part string) string {
 		if oneOfSeveral && d.Title != "" && part != d.Title {
 			// The part keeps some room, however long the title is.
-			part = cutUnits(d.Title, max(excelize.MaxSheetNameLength-1-Units(part), 14)) + " " + part
+			part = cutUnits(d.Title, max(excelize.MaxSheetNameLength-1-UTF16Length(part), 14)) + " " + part
 		}
 		return b.uniqueName(part)
 	}
@@ -129,8 +129,8 @@ func (b *workbook) uniqueName(title string) string {
 	}
 }
 
-// Units measures text as spreadsheets do, in UTF-16.
-func Units(text string) int {
+// UTF16Length measures text as spreadsheets do, in UTF-16.
+func UTF16Length(text string) int {
 	count := 0
 	for _, r := range text {
 		count += utf16.RuneLen(r)

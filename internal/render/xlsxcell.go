@@ -90,8 +90,8 @@ func (b *workbook) styled(value any, style cellStyle) (excelize.Cell, error) {
 	id, known := b.styles[style]
 	if !known {
 		excel := style.excel()
-		if pattern := excel.CustomNumFmt; pattern != nil && Units(*pattern) > maxPattern {
-			return excelize.Cell{}, fmt.Errorf("the number format takes %d characters, and Excel allows %d; shorten the text in the metric's format", Units(*pattern), maxPattern)
+		if pattern := excel.CustomNumFmt; pattern != nil && UTF16Length(*pattern) > maxPattern {
+			return excelize.Cell{}, fmt.Errorf("the number format takes %d characters, and Excel allows %d; shorten the text in the metric's format", UTF16Length(*pattern), maxPattern)
 		}
 		var err error
 		if id, err = b.file.NewStyle(excel); err != nil {
@@ -107,7 +107,7 @@ func (b *workbook) textCell(text string, style cellStyle) (excelize.Cell, error)
 	if text = Printable(text); text == "" {
 		return b.styled(nil, style)
 	}
-	if length := Units(text); length > excelize.TotalCellChars {
+	if length := UTF16Length(text); length > excelize.TotalCellChars {
 		return excelize.Cell{}, fmt.Errorf("the text has %s, and an Excel cell holds %s; %s",
 			grid.Plural(length, "character"), grid.Integer.Apply(excelize.TotalCellChars), otherwiseHint)
 	}
@@ -121,7 +121,7 @@ func (b *workbook) textCell(text string, style cellStyle) (excelize.Cell, error)
 func (b *workbook) cell(cell grid.Cell, style cellStyle) (excelize.Cell, error) {
 	marks := Superscript(cell.Footnotes...)
 	style.tone = cell.Tone
-	if isDefined(cell) {
+	if cell.HasNumber() {
 		// Left to itself excelize cuts digits off, and would store 0.7+0.1 as 0.799999999999999.
 		value := grid.SheetValue(cell.Number)
 		style.format = cell.Format.For(value).Marked(marks)

@@ -114,10 +114,10 @@ func (s *sheet) nativeChart(chart grid.Chart, p plot) (*excelize.Chart, error) {
 		row, copied, copyRow := s.headerRow+1+line.Row, []any{name}, len(s.series.rows)+1
 		series := lineSeries(line)
 		series.Name, series.Categories, series.Values = reference(s.series.name, copyRow, 1, 1), reference(s.name, s.headerRow, first, last), reference(s.name, row, first, last)
-		if slices.ContainsFunc(line.cells, func(cell grid.Cell) bool { return !isDefined(cell) }) {
+		if slices.ContainsFunc(line.cells, func(cell grid.Cell) bool { return !cell.HasNumber() }) {
 			for column := first; column <= last; column++ {
 				var value any
-				if cell := line.cells[s.shown[column-1]-chart.First]; isDefined(cell) {
+				if cell := line.cells[s.shown[column-1]-chart.First]; cell.HasNumber() {
 					value = excelize.Cell{Formula: reference(s.name, row, column, column), Value: grid.SheetValue(cell.Number)}
 				}
 				copied = append(copied, value)

@@ -52,7 +52,7 @@ func (s *sheet) write() error {
 	s.measure()
 	above, below := s.words()
 	headerRows := min(len(s.shown), 1)
-	if hasGroups(s.table) && !s.flat {
+	if s.table.HasGroups() && !s.flat {
 		headerRows *= 2
 	}
 	s.headerRow = len(above) + headerRows
@@ -115,12 +115,12 @@ func (s *sheet) measure() {
 		width := min(max(math.Ceil(float64(chars)*1.08)+3, minColumnWidth), excelize.MaxColumnWidth)
 		s.shown, s.widths, s.wraps = append(s.shown, i), append(s.widths, width), append(s.wraps, wraps && !s.flat)
 	}
-	groups(s.columns(), func(first, end int) {
+	for first, end := range grid.Groups(s.columns()) {
 		lacking := float64(min(lipgloss.Width(s.table.Columns[s.shown[first]].Group), maxTextChars)+3) - sum(s.widths[first:end])
 		for i := first; i < end && lacking > 0; i++ {
 			s.widths[i] += math.Ceil(lacking / float64(end-first))
 		}
-	})
+	}
 	if lacking := minSheetWidth - sum(s.widths); lacking > 0 && !s.flat && len(s.widths) < excelize.MaxColumns {
 		s.widths = append(s.widths, lacking)
 	}
@@ -251,11 +251,11 @@ func (s *sheet) addHeaders(rows int) (err error) {
 			}
 			return s.textCell(columns[place].Group, style)
 		})
-		groups(columns, func(first, end int) {
+		for first, end := range grid.Groups(columns) {
 			if err == nil && columns[first].Group != "" {
 				err = s.merge(first, end)
 			}
-		})
+		}
 		if err != nil {
 			return err
 		}

@@ -32,8 +32,8 @@ type Built struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// Update runs a job on the ledger, and sums it up.
-func Update(ctx context.Context, l *ledger.Ledger, job ledger.Job) (Built, ledger.Outcome, error) {
+// runJob runs a job on the ledger, and sums it up.
+func runJob(ctx context.Context, l *ledger.Ledger, job ledger.Job) (Built, ledger.Outcome, error) {
 	began := time.Now()
 	outcome, err := l.Update(ctx, job)
 	built := Built{
@@ -46,9 +46,9 @@ func Update(ctx context.Context, l *ledger.Ledger, job ledger.Job) (Built, ledge
 	return built, outcome, err
 }
 
-// Build brings a rollup up to date with the data as the model has them, or with full builds it anew. It
+// buildRollup brings a rollup up to date with the data as the model has them, or with full builds it anew. It
 // fails with engine.ErrChanged where that calls for a new model.
-func Build(ctx context.Context, m *metrics.Model, rollup *configs.Rollup, full bool) ([]Built, error) {
+func buildRollup(ctx context.Context, m *metrics.Model, rollup *configs.Rollup, full bool) ([]Built, error) {
 	l, err := ledgerFor(m, rollup.Source, "a rollup")
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func buildTable(ctx context.Context, l *ledger.Ledger, plan *metrics.RollupPlan,
 		if job.Full = full; err != nil {
 			return built, outcome, err
 		}
-		return Update(ctx, l, job)
+		return runJob(ctx, l, job)
 	}
 	built, outcome, err := attempt(full)
 	hasBadDays := func() bool { return len(outcome.Failed) > 0 && !errors.Is(err, engine.ErrChanged) }
@@ -109,8 +109,8 @@ func buildTable(ctx context.Context, l *ledger.Ledger, plan *metrics.RollupPlan,
 	return built, err
 }
 
-// Check fails if a rollup could not be built as it is defined. The faults of metrics are not its own.
-func Check(ctx context.Context, m *metrics.Model, rollup *configs.Rollup) error {
+// checkRollup fails if a rollup could not be built as it is defined. The faults of metrics are not its own.
+func checkRollup(ctx context.Context, m *metrics.Model, rollup *configs.Rollup) error {
 	_, err := ledgerFor(m, rollup.Source, "a rollup")
 	plans, planErr := m.PlanRollup(ctx, rollup)
 	faults := []error{err, planErr}

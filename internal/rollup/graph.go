@@ -112,7 +112,7 @@ func (g Graph) Only(wanted func(*Node) bool) Graph {
 // model must be newer than the builds of what the node needs.
 func (n *Node) Build(ctx context.Context, m *metrics.Model, full bool) ([]Built, error) {
 	if n.Rollup != nil {
-		return Build(ctx, m, n.Rollup, full)
+		return buildRollup(ctx, m, n.Rollup, full)
 	}
 	l, err := ledgerFor(m, n.Source.SQL, "a materialised source")
 	if err != nil {
@@ -126,14 +126,14 @@ func (n *Node) Build(ctx context.Context, m *metrics.Model, full bool) ([]Built,
 	if job.Full = full; err != nil {
 		return nil, err
 	}
-	built, _, err := Update(ctx, l, job)
+	built, _, err := runJob(ctx, l, job)
 	return []Built{built}, err
 }
 
 // Check fails if the node could not be built as it is defined.
 func (n *Node) Check(ctx context.Context, m *metrics.Model) error {
 	if n.Rollup != nil {
-		return Check(ctx, m, n.Rollup)
+		return checkRollup(ctx, m, n.Rollup)
 	}
 	_, err := ledgerFor(m, n.Source.SQL, "a materialised source")
 	if err == nil {

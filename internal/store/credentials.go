@@ -32,21 +32,6 @@ func hashOf(secret string) []byte {
 	return sum[:]
 }
 
-func listText(names []string) string {
-	text, _ := json.Marshal(append([]string{}, names...)) // texts always marshal
-	return string(text)
-}
-
-// changes runs a statement, and reports whether it changed a row.
-func (s *Store) changes(ctx context.Context, query string, args ...any) (bool, error) {
-	result, err := s.db.ExecContext(context.WithoutCancel(ctx), query, args...)
-	if err != nil {
-		return false, err
-	}
-	count, err := result.RowsAffected()
-	return count > 0, err
-}
-
 // AddToken stores a token, unless its name is taken.
 func (s *Store) AddToken(ctx context.Context, t Token, secret string) (added bool, err error) {
 	return s.changes(ctx, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT (name) DO NOTHING",

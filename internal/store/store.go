@@ -1,4 +1,4 @@
-// Package store keeps what cannot be derived again: the history of runs, and what they published.
+// Package store keeps what cannot be derived again: runs and what they published, builds, incidents, notices, tokens and sign-ins.
 package store
 
 import (
@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
@@ -123,67 +122,3 @@ func Advice(err error) string {
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
-
-// write runs statements as one transaction. It is not cancelled with ctx: what has happened must be recorded.
-func (s *Store) write(ctx context.Context, statements func(context.Context, *sql.Tx) error) error {
-	ctx = context.WithoutCancel(ctx)
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := statements(ctx, tx); err != nil {
-		return errors.Join(err, tx.Rollback())
-	}
-	return tx.Commit()
-}
-
-func (s *Store) exec(ctx context.Context, query string, args ...any) error {
-	_, err := s.db.ExecContext(context.WithoutCancel(ctx), query, args...)
-	return err
-}
-
-// collect reads all of a query's rows.
-func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any) ([]*T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	var all []*T
-	for rows.Next() && err == nil {
-		all = append(all, new(T))
-		err = scan(rows, all[len(all)-1])
-	}
-	return all, errors.Join(err, rows.Err(), rows.Close())
-}
-
-// Moment is a time that is stored as seconds, with 0 for none.
-type Moment struct{ time.Time }
-
-// Scan reads the seconds.
-func (m *Moment) Scan(value any) error {
-	if seconds, _ := value.(int64); seconds != 0 {
-		m.Time = time.Unix(seconds, 0).UTC()
-	}
-	return nil
-}
-
-func (m Moment) seconds() int64 {
-	if m.IsZero() {
-		return 0
-	}
-	return m.Unix()
-}
-
-// SaveDefinitions keeps the project's YAML, for when an edit breaks it.
-func (s *Store) SaveDefinitions(ctx context.Context, snapshot []byte) error {
-	return s.exec(ctx, "INSERT INTO last_good_definitions VALUES (1, ?1) ON CONFLICT DO UPDATE SET snapshot = ?1 WHERE snapshot <> ?1", snapshot)
-}
-
-// Definitions returns what SaveDefinitions last kept, or nil.
-func (s *Store) Definitions(ctx context.Context) (snapshot []byte, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT snapshot FROM last_good_definitions").Scan(&snapshot)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	}
-	return snapshot, err
-}

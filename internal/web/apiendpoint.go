@@ -28,10 +28,6 @@ type endpoint struct {
 // parameter is one of a URL's query. Its kind is a JSON type, or "date".
 type parameter struct{ name, kind, description string }
 
-type errorAnswer struct {
-	Error failure `json:"error"`
-}
-
 const apiRoot = "/api/v1"
 
 // get makes an endpoint that answers with a T.

@@ -51,7 +51,7 @@ func TestPushes(t *testing.T) {
 	s.expect(s.ask(http.MethodPost, "/api/v1/catalog/push", `{"origin": "x"}`, "Authorization", s.token("reader", app.Viewer)), http.StatusForbidden, "only an editor")
 
 	const open, closed = "job:openlineage/n/zipped", "job:openlineage/n/payroll"
-	if err := s.service.FillCatalog(t.Context()); err != nil {
+	if err := s.runDue(); err != nil {
 		t.Fatal(err)
 	}
 	for id, isShown := range map[catalog.ID]bool{open: true, closed: false, "table:file/pay.csv": false, "column:table:file/pay.csv#amount": false} {
@@ -65,7 +65,7 @@ func TestPushes(t *testing.T) {
 		isThere bool
 	}{{119, true}, {2, false}} {
 		clock.advance(step.days * 24 * time.Hour)
-		fault := s.service.FillCatalog(t.Context())
+		fault := s.runDue()
 		if _, err := s.nodeFor(open); fault != nil || (err == nil) != step.isThere {
 			t.Errorf("%d days later: %v, %v", step.days, fault, err)
 		}
@@ -85,7 +85,7 @@ func TestAResultIsARead(t *testing.T) {
 	query(ana, "ORDERS") // from the cache, or not, it is hers
 	query(s.token("cy", app.Viewer), "typo")
 	s.get("/metrics/orders/figures", "Authorization", bo)
-	if err := s.service.FillCatalog(t.Context()); err != nil {
+	if err := s.runDue(); err != nil {
 		t.Fatal(err)
 	}
 	for id, want := range map[catalog.ID]string{"metric:orders": "ana 2 bo 1 ", "table:file/orders.csv": "ana 2 bo 1 ", "dimension:shop": "ana 2 ", "source:pay": ""} {

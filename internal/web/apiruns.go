@@ -49,7 +49,7 @@ func runEndpoints() []endpoint {
 		}, parameter{"kind", "string", "report or experiment"}, parameter{"name", "string", "Of a report or an experiment"}, parameter{"status", "string", "Keep the runs with this status"},
 			parameter{"editions", "boolean", "Keep the runs that were published somewhere"}, parameter{"before", "integer", "The `older` of the page before"}, parameter{"limit", "integer", "The most runs to give"}),
 		get("/runs/:id", "getRun", "A run, and what it waits on", func(r *request) (details runDetails, err error) {
-			id, err := r.runInPath()
+			id, err := r.runID()
 			if err == nil {
 				details.Run, err = r.view.Run(r.ctx, id)
 			}
@@ -60,14 +60,14 @@ func runEndpoints() []endpoint {
 			return details, err
 		}),
 		get("/runs/:id/edition", "getEdition", "What a run published", func(r *request) (edition publishedEdition, err error) {
-			id, err := r.runInPath()
+			id, err := r.runID()
 			if err == nil {
 				edition.Edition, err = r.view.Edition(r.ctx, id)
 			}
 			return edition, err
 		}),
 		post("/runs/:id/retry", "retryRun", "Try a waiting or failed run again now; for editors", func(r *request, asked retryRequest) (app.Run, error) {
-			id, err := r.runInPath()
+			id, err := r.runID()
 			if err != nil {
 				return app.Run{}, err
 			}
@@ -83,7 +83,7 @@ func runEndpoints() []endpoint {
 	}
 }
 
-func (r *request) runInPath() (int64, error) {
+func (r *request) runID() (int64, error) {
 	id, err := strconv.ParseInt(r.Param("id"), 10, 64)
 	if err != nil {
 		return 0, app.Errorf(app.NotFound, "there is no run %q; a run's id is a number", r.Param("id"))

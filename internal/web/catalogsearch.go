@@ -1,7 +1,6 @@
 package web
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -9,7 +8,7 @@ import (
 	"github.com/noctua-metrics/noctua/internal/catalog"
 )
 
-const resultsPerPage = 20
+const resultsPerPage, entriesPerPage = 20, 50
 
 // kindTab narrows a list to a kind.
 type kindTab struct {
@@ -84,7 +83,7 @@ func catalogPage(r *request) error {
 }
 
 func unreadPage(r *request) error {
-	paging, err := r.askedPage(50)
+	paging, err := r.askedPage(entriesPerPage)
 	if err != nil {
 		return err
 	}
@@ -106,7 +105,7 @@ var listTitles = map[string]string{
 }
 
 func listPage(r *request) error {
-	paging, err := r.askedPage(50)
+	paging, err := r.askedPage(entriesPerPage)
 	if err != nil {
 		return err
 	}
@@ -120,31 +119,4 @@ func listPage(r *request) error {
 	}
 	v := listView{Title: listTitles[r.Query("of")], Crumbs: node.Trail(), Entries: r.entries(found.Nodes), Pager: r.pager(paging, len(found.Nodes), found.Total)}
 	return r.show("node_list", page{Title: node.Title() + ": " + v.Title, Content: v})
-}
-
-func inboxPage(r *request) error {
-	paging, err := r.askedPage(50)
-	if err != nil {
-		return err
-	}
-	inbox, err := r.view.Inbox(r.ctx, paging)
-	if err != nil {
-		return err
-	}
-	return r.show("inbox", page{Title: "Inbox", Content: struct {
-		app.Inbox
-		wallClock
-		Pager pager
-	}{inbox, r.clock(), r.pager(paging, len(inbox.Notices), inbox.Total)}})
-}
-
-func submitRead(r *request) error {
-	through, err := wholeNumber("through", r.PostForm("through"))
-	if err == nil {
-		err = r.view.ReadNotices(r.ctx, through)
-	}
-	if err == nil {
-		r.Redirect(http.StatusSeeOther, "/inbox")
-	}
-	return err
 }

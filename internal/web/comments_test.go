@@ -20,7 +20,7 @@ func TestADescriptionBecomesACommentOnlyWhereAsked(t *testing.T) {
 	must(db.ExecContext(t.Context(), fmt.Sprintf("CREATE SCHEMA %s; CREATE TABLE %s (id int); COMMENT ON TABLE %[2]s IS 'Old'", w.Schema, table)))(t)
 	for _, want := range []string{"Old", "It's new"} {
 		s := newSite(t, fmt.Sprintf("-- noctua.yaml --\nengine: %s\ncatalog: {schemas: [%s], write_comments: %t}\nsources: {orders: {table: %s}}\n", w.URL, w.Schema, want != "Old", table))
-		if err := s.service.FillCatalog(t.Context()); err != nil {
+		if err := s.runDue(); err != nil {
 			t.Fatal(err)
 		}
 		view := must(s.service.View(t.Context(), app.Visitor{Role: app.Editor, Local: true}))(t)

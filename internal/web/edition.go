@@ -17,7 +17,7 @@ type storedResult struct {
 func (s storedResult) layout() []*grid.Document { return s.documents }
 
 func editionPage(r *request) error {
-	run, err := r.pathRun()
+	run, err := r.runView()
 	if err != nil {
 		return err
 	}

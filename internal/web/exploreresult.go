@@ -135,14 +135,11 @@ func (v *exploredView) addHeaders(table metrics.Table, request app.ExploreReques
 		}
 		header.URL = v.State.Set("sort", next).URL()
 		v.Headers = append(v.Headers, header)
-		if last := len(v.Groups) - 1; last >= 0 && v.Groups[last].Text == headings[i].Group {
-			v.Groups[last].Span++
-		} else {
-			v.Groups = append(v.Groups, headerView{Text: headings[i].Group, Span: 1})
-		}
 	}
-	if len(v.Groups) == 1 && v.Groups[0].Text == "" {
-		v.Groups = nil
+	if table.Grids[0].HasGroups() {
+		for first, end := range grid.Groups(headings) {
+			v.Groups = append(v.Groups, headerView{Text: headings[first].Group, Span: end - first})
+		}
 	}
 }
 

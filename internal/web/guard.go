@@ -13,8 +13,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/app"
+	"github.com/noctua-metrics/noctua/internal/loopback"
 )
 
 // Limits on one request, set above real use.
@@ -64,12 +64,12 @@ func (s *server) checkHost(r *http.Request) error {
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
 	if settings := s.service.Server(); settings != nil {
 		// Nobody can point an address elsewhere, and probes and proxies use them.
-		if address, _ := netip.ParseAddr(host); host == settings.URL.Hostname() || address.IsValid() || configs.IsLoopback(host) {
+		if address, _ := netip.ParseAddr(host); host == settings.URL.Hostname() || address.IsValid() || loopback.Is(host) {
 			return nil
 		}
 		return app.Errorf(app.Forbidden, "this server does not answer as %q; use its `url`, and have any proxy pass the Host header on", host)
 	}
-	if !configs.IsLoopback(host) {
+	if !loopback.Is(host) {
 		return app.Errorf(app.Forbidden, "this server answers only as localhost, not as %q; to share it, set up sign-in (see docs/server.md)", host)
 	}
 	if slices.ContainsFunc(proxyHeaders, func(name string) bool { return r.Header.Get(name) != "" }) {

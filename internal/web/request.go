@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -28,7 +27,7 @@ type request struct {
 // handle adapts a handler. Whatever error it returns is answered in the form that its path calls for.
 func (s *server) handle(handler func(*request) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		r := &request{Context: c, ctx: c.Request.Context(), server: s}
+		r := s.bare(c)
 		visitor, err := s.visitor(c)
 		if err == nil {
 			r.view, err = s.service.View(r.ctx, visitor)
@@ -62,40 +61,8 @@ func (s *server) page(handler func(*request) error) gin.HandlerFunc {
 	})
 }
 
-var statuses = map[app.Code]int{
-	app.Invalid: http.StatusBadRequest, app.Unauthenticated: http.StatusUnauthorized, app.Forbidden: http.StatusForbidden, app.NotFound: http.StatusNotFound,
-	app.Conflict: http.StatusConflict, app.TooLarge: http.StatusRequestEntityTooLarge, app.Failed: http.StatusUnprocessableEntity, app.Cancelled: statusClientLeft,
-	app.Busy: http.StatusTooManyRequests, app.TimedOut: http.StatusGatewayTimeout, app.Internal: http.StatusInternalServerError,
-}
-
-// statusClientLeft is what logs usually show for a request that nobody waited for.
-const statusClientLeft = 499
-
-var failureTitles = map[app.Code]string{
-	app.Invalid: "That request cannot be answered", app.Unauthenticated: "Sign in first", app.Forbidden: "You may not do that", app.NotFound: "Not found",
-	app.TooLarge: "That is too large", app.Busy: "The server is busy", app.TimedOut: "That took too long",
-}
-
-type failure struct {
-	Code    app.Code `json:"code"`
-	Message string   `json:"message"`
-}
-
-// Title returns a heading for the failure.
-func (f failure) Title() string { return cmp.Or(failureTitles[f.Code], "That did not work") }
-
 func (r *request) isAPI() bool {
 	return strings.HasPrefix(r.Request.URL.Path, "/api/") || strings.HasPrefix(r.Request.URL.Path, "/-/") || r.isOFREP()
-}
-
-// failureOf returns what a visitor is told of an error.
-func (r *request) failureOf(err error) failure {
-	f := failure{app.CodeOf(err), app.Message(err)}
-	if f.Code == app.Internal {
-		r.server.Log.Error(f.Message, "path", r.Request.URL.Path)
-		f.Message = "Noctua has a fault of its own; the server's log has the details."
-	}
-	return f
 }
 
 func isPending(err error) bool { return errors.As(err, new(*app.Pending)) }
@@ -107,29 +74,6 @@ func (r *request) accept() int {
 }
 
 func (r *request) isEditor() bool { return r.view.Visitor.Role == app.Editor }
-
-func (r *request) fail(err error) {
-	if pending, ok := errors.AsType[*app.Pending](err); ok {
-		err = r.showStatus(r.accept(), "pending", page{Title: "Working it out", Content: pendingView{pending, r.view.Asked.UnixMicro()}})
-	} else {
-		f := r.failureOf(err)
-		if f.Code == app.Busy {
-			r.Header("Retry-After", "1")
-		}
-		switch {
-		case r.isOFREP():
-			err = r.failEvaluation(err, f)
-		case r.isAPI():
-			err = r.json(statuses[f.Code], errorAnswer{f})
-		default:
-			err = r.showStatus(statuses[f.Code], "failure", page{Title: f.Title(), Crumbs: crumbs(r.section()), Content: f})
-		}
-	}
-	if err != nil {
-		r.server.Log.Error(err.Error(), "path", r.Request.URL.Path)
-		r.String(http.StatusInternalServerError, "Noctua has a fault of its own; the server's log has the details.")
-	}
-}
 
 type pendingView struct {
 	*app.Pending
@@ -154,4 +98,18 @@ func (r *request) json(status int, value any) error {
 // date reads a parameter of the URL that is a day, or nothing.
 func (r *request) date(name string) (*calendar.Date, error) {
 	return app.ParseDay(name, r.Query(name))
+}
+
+// wholeNumber reads a request's field that must be one.
+func wholeNumber(field, text string) (int64, error) {
+	number, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || number < 0 {
+		return 0, app.Errorf(app.Invalid, "%s: %q is not a whole number", field, text)
+	}
+	return number, nil
+}
+
+// bare is a request with no view of the project.
+func (s *server) bare(c *gin.Context) *request {
+	return &request{Context: c, ctx: c.Request.Context(), server: s}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -64,15 +63,6 @@ type runsView struct {
 
 func (v runsView) IsNarrowed() bool { return v.Search != app.RunSearch{} }
 
-// wholeNumber reads a request's field that must be one.
-func wholeNumber(field, text string) (int64, error) {
-	number, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || number < 0 {
-		return 0, app.Errorf(app.Invalid, "%s: %q is not a whole number", field, text)
-	}
-	return number, nil
-}
-
 func runsPage(r *request) error {
 	before, err := wholeNumber("before", cmp.Or(r.Query("before"), "0"))
 	if err != nil {
@@ -95,9 +85,9 @@ func runsPage(r *request) error {
 	return r.show("runs", page{Title: "Runs", Content: v})
 }
 
-// pathRun returns the run that the path names.
-func (r *request) pathRun() (runView, error) {
-	id, err := r.runInPath()
+// runView returns the run that the path names.
+func (r *request) runView() (runView, error) {
+	id, err := r.runID()
 	if err != nil {
 		return runView{}, err
 	}
@@ -106,7 +96,7 @@ func (r *request) pathRun() (runView, error) {
 }
 
 func runPage(r *request) error {
-	run, err := r.pathRun()
+	run, err := r.runView()
 	if err != nil {
 		return err
 	}
@@ -117,7 +107,7 @@ func runPage(r *request) error {
 }
 
 func awaitedPage(r *request) error {
-	run, err := r.pathRun()
+	run, err := r.runView()
 	if err != nil {
 		return err
 	}

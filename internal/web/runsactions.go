@@ -49,7 +49,7 @@ func (r *request) goToRun(run app.Run, err error) error {
 }
 
 func confirmRetryPage(r *request) error {
-	run, err := r.pathRun()
+	run, err := r.runView()
 	if err != nil || !run.CanRetry || !r.isEditor() {
 		return r.goToRun(run.Run, err)
 	}
@@ -57,7 +57,7 @@ func confirmRetryPage(r *request) error {
 }
 
 func submitRetry(r *request) error {
-	run, err := r.pathRun()
+	run, err := r.runView()
 	if err != nil {
 		return err
 	}

@@ -51,11 +51,6 @@ func (s *server) routeSignIn(router gin.IRouter) {
 	}
 }
 
-// bare is a request with no view of the project.
-func (s *server) bare(c *gin.Context) *request {
-	return &request{Context: c, ctx: c.Request.Context(), server: s}
-}
-
 // identify finds out who is asking, for any route that is not open.
 func (s *server) identify(c *gin.Context) error {
 	if slices.Contains(openRoutes, c.FullPath()) {
@@ -170,29 +165,4 @@ func signOut(r *request) error {
 	}
 	r.setCookie(sessionCookie, "", -time.Second)
 	return r.offerSignIn(http.StatusOK, signInView{Title: "You have signed out"}, "/")
-}
-
-func (s *server) isHTTPS() bool {
-	return s.service.Server() != nil && s.service.Server().URL.Scheme == "https"
-}
-
-// cookieName adds, where it can, the prefix with which browsers let no other host set a cookie.
-func (s *server) cookieName(name string) string {
-	if s.isHTTPS() {
-		return "__Host-" + name
-	}
-	return name
-}
-
-func (s *server) cookie(c *gin.Context, name string) string {
-	if cookie, err := c.Request.Cookie(s.cookieName(name)); err == nil {
-		return cookie.Value
-	}
-	return ""
-}
-
-func (r *request) setCookie(name, value string, life time.Duration) {
-	http.SetCookie(r.Writer, &http.Cookie{
-		Name: r.server.cookieName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()), Secure: r.server.isHTTPS(), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-	})
 }

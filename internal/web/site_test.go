@@ -20,6 +20,8 @@ type site struct {
 	url     string
 	service *app.Service
 	handler http.Handler
+	// runDue is `noctua run` beside the server.
+	runDue func() error
 }
 
 type siteSettings struct {
@@ -37,7 +39,10 @@ func newSite(t *testing.T, archive string, adjust ...func(*siteSettings)) *site 
 	}
 	server := httptest.NewUnstartedServer(nil)
 	dir := fixture.Dir(t, strings.ReplaceAll(archive, "SITE_URL", "http://"+server.Listener.Addr().String()))
-	service, err := app.NewService(t.Context(), dir, app.Options{Now: settings.clock(), Clock: settings.clock, Log: settings.Log}, settings.limits)
+	options := func() app.Options {
+		return app.Options{Now: settings.clock(), Clock: settings.clock, Log: settings.Log}
+	}
+	service, err := app.NewService(t.Context(), dir, options(), settings.limits)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +54,7 @@ func newSite(t *testing.T, archive string, adjust ...func(*siteSettings)) *site 
 			t.Error(err)
 		}
 	})
-	return &site{t, dir, server.URL, service, server.Config.Handler}
+	return &site{t, dir, server.URL, service, server.Config.Handler, func() error { return app.RunDue(t.Context(), dir, options()) }}
 }
 
 type answer struct {

@@ -3,7 +3,6 @@ package configs
 import (
 	"fmt"
 	"math"
-	"net/mail"
 	"slices"
 	"time"
 
@@ -111,20 +110,6 @@ func (v value) rowCheck() *RowCheck {
 	return c
 }
 
-func (v value) wholeNumber(least, most int64) int64 {
-	t := v.text()
-	number, ok := parseNumber(t.Value)
-	if t.IsSet() && (!ok || number != math.Trunc(number) || number < float64(least) || number > min(float64(most), 1e18)) {
-		hint := fmt.Sprintf("write a whole number from %d", least)
-		if most < math.MaxInt64 {
-			hint += fmt.Sprintf(" to %d", most)
-		}
-		v.invalid(t, fmt.Sprintf("a value for `%s`", v.key), hint+", in digits alone")
-		return least
-	}
-	return int64(number)
-}
-
 func (v value) nullChecks() (checks []NullCheck) {
 	for _, item := range v.items() {
 		if !item.is(yaml.MappingNode) {
@@ -139,72 +124,4 @@ func (v value) nullChecks() (checks []NullCheck) {
 		}
 	}
 	return checks
-}
-
-// days reads a date, or {from, to}.
-func (v value) days() calendar.Range {
-	first, last := v, v
-	if v.is(yaml.MappingNode) {
-		f := v.fields("{from: 2026-12-24, to: 2026-12-26}", "from", "to")
-		first, last = f.need("from", "give the first day"), f.need("to", "give the last day")
-	}
-	from, to := first.date(), last.date()
-	if from == nil || to == nil {
-		return calendar.Range{From: 1}
-	}
-	if *to < *from {
-		last.refuse("the days end before they begin", "swap `from` and `to`")
-	}
-	return calendar.Range{From: *from, To: *to}
-}
-
-// Watch says how to look for a metric's anomalies, and whom to tell.
-type Watch struct {
-	// By holds the dimensions of each cut whose segments are watched beside the total.
-	By [][]Text
-	// Only is "drops", "rises" or, for both, empty.
-	Only      string
-	MinChange float64
-	// Alerts is nil where nobody could be found to tell, and empty where nobody is to be told.
-	Alerts []Delivery
-}
-
-func (v value) watch() *Watch {
-	if !v.is(yaml.MappingNode) {
-		if !v.isTrue() {
-			return nil
-		}
-		return &Watch{Alerts: v.ownersAlerts()}
-	}
-	f := v.fields("watch: {by: [country], only: drops}", "by", "only", "min_change", "alerts")
-	w := &Watch{
-		By: f.get("by").cuts(), Only: f.get("only").keyword("direction", "drops", "rises").Value,
-		MinChange: v.fractionOf(f.get("min_change").text(), "a change", "10%"), Alerts: v.ownersAlerts(),
-	}
-	if f.has("alerts") {
-		w.Alerts = append([]Delivery{}, f.get("alerts").deliveries("email", "webhook")...)
-	}
-	return w
-}
-
-// ownersAlerts returns where the definition's owner is reached: as `owners` says, or at the address that it is.
-func (v value) ownersAlerts() []Delivery {
-	if listed, ok := v.owners[fold(v.definition.Owner)]; ok {
-		return listed
-	}
-	if _, err := mail.ParseAddress(v.definition.Owner); err == nil {
-		return []Delivery{{At: v.keyPlace(), Email: []string{v.definition.Owner}}}
-	}
-	return nil
-}
-
-func (l *loader) readOwners() {
-	entries, _ := l.setting("owners").entries("owners: {Growth team: [{email: growth@example.com}]}")
-	l.owners = map[string][]Delivery{}
-	seen := firstPlaces{}
-	for _, entry := range entries {
-		if name := entry.keyText(); seen.add(entry.scope, name, "the owner %q is given twice") {
-			l.owners[fold(name.Value)] = entry.deliveries("email", "webhook")
-		}
-	}
 }

@@ -26,12 +26,13 @@ type plotLine struct {
 	style int
 }
 
+func (l plotLine) hasPoint(i int) bool { return i >= 0 && i < len(l.cells) && l.cells[i].HasNumber() }
+
+// isAloneAt reports whether no line would reach a point.
+func (l plotLine) isAloneAt(i int) bool { return !l.hasPoint(i-1) && !l.hasPoint(i+1) }
+
 // lineStyles is how many lines can be told apart by colour and by dash.
 const lineStyles = 4
-
-func isDefined(cell grid.Cell) bool {
-	return cell.Kind == grid.KindNumber && grid.Float(cell.Number).IsDefined()
-}
 
 func newPlot(g *grid.Grid, chart grid.Chart) (plot, error) {
 	var p plot
@@ -52,7 +53,7 @@ func newPlot(g *grid.Grid, chart grid.Chart) (plot, error) {
 			style++
 		}
 		for _, cell := range line.cells {
-			if isDefined(cell) {
+			if cell.HasNumber() {
 				if values = append(values, cell.Number); len(values) == 1 {
 					p.tickFormat = cell.Format
 				}

@@ -2,20 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/noctua-metrics/noctua/internal/app"
-	"github.com/noctua-metrics/noctua/internal/grid"
 )
-
-// documented is a result with one layout.
-type documented interface{ Document() *grid.Document }
-
-func (o *output) showDocument(ctx context.Context, result documented) error {
-	return o.show(ctx, result, func() []*grid.Document { return []*grid.Document{result.Document()} })
-}
 
 // addTrial makes a command of a request about a made-up experiment of so many days.
 func (in *invocation) addTrial(command *cobra.Command, days int, run func(context.Context, *app.App, app.Trial) (documented, error)) *cobra.Command {
@@ -76,24 +67,4 @@ func (in *invocation) aaCommand() *cobra.Command {
 	return in.addTrial(command, 28, func(ctx context.Context, a *app.App, t app.Trial) (documented, error) {
 		return a.AA(ctx, t, *runs, *seed)
 	})
-}
-
-func (in *invocation) interactionsCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "interactions [NAME…]",
-		Short: "Find concurrent experiments that change each other's effects",
-	}
-	var asOf dateFlag
-	out := in.addOutputFlags(command.Flags())
-	command.Flags().Var(&asOf, "as-of", "scan the results as they stood at the end of this day")
-	command.RunE = func(command *cobra.Command, names []string) error {
-		return in.withApp(command.Context(), func(a *app.App) error {
-			scan, err := a.Interactions(command.Context(), names, asOf.date)
-			if scan == nil || err != nil && out.path != "" {
-				return err
-			}
-			return errors.Join(err, out.showDocument(command.Context(), scan))
-		})
-	}
-	return command
 }
