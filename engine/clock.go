@@ -206,6 +206,14 @@ func (c Clock) Micros(days calendar.Range, zone *time.Location) string {
 	return shifted(c.dialect.Micros.Of(moment), -1, days, zone, func(before, after int) int { return max(before, after) })
 }
 
+// Stamp returns a timestamp that already holds the number that Micros gives, or "" if the clock has none.
+func (c Clock) Stamp(days calendar.Range, zone *time.Location) string {
+	if c.Micros(days, zone) != c.dialect.Micros.Of(c.SQL) {
+		return ""
+	}
+	return c.SQL
+}
+
 // Day returns the time's day in zone as days since 1970, exact on the given days.
 func (c Clock) Day(days calendar.Range, zone *time.Location) string {
 	if c.DatesOnly || c.Zone.String() == zone.String() {

@@ -193,7 +193,7 @@ func (r *read) finish(planned *plan.Plan) (err error) {
 	}
 	var timeFilter, keyFilter string
 	if r.clock != nil && (isLog || isEvents) {
-		r.source.Time = r.clock.Micros(days, planned.Zone)
+		r.source.Time, r.source.Stamp = r.clock.Micros(days, planned.Zone), r.clock.Stamp(days, planned.Zone)
 		// Exposures from before the start are counted.
 		timeFilter = r.clock.Within(calendar.Range{From: min(days.From, firstExposure), To: days.To}, planned.Zone)
 		if r.isSurveyed() {

@@ -40,7 +40,17 @@ type chunkReader struct {
 	columns []columnBuffers
 }
 
-type columnBuffers struct{ values, text []byte }
+type columnBuffers struct {
+	values, text []byte
+	// One chunk is usually laid out where the last one was, so the same array shows it.
+	array  arrow.Array
+	layout layout
+}
+
+type layout struct {
+	buffers               [3]*byte
+	rows, nulls, textSize int
+}
 
 func (r *chunkReader) addColumn(name string, duckType api.Type) error {
 	arrowType, ok := arrowTypes[duckType]
@@ -65,27 +75,36 @@ func (r *chunkReader) read(chunk api.DataChunk) arrow.RecordBatch {
 }
 
 func (c *columnBuffers) read(vector api.Vector, arrowType arrow.DataType, rows int) arrow.Array {
-	buffers := make([]*memory.Buffer, 2, 3)
-	var valid []byte
+	var valid, values []byte
 	nulls := 0
 	if mask := api.VectorGetValidity(vector); mask != nil {
 		valid = unsafe.Slice((*byte)(mask), (rows+7)/8)
-		if nulls = rows - bitutil.CountSetBits(valid, 0, rows); nulls > 0 {
-			buffers[0] = memory.NewBufferBytes(valid)
+		if nulls = rows - bitutil.CountSetBits(valid, 0, rows); nulls == 0 {
+			valid = nil
 		}
 	}
 	data := api.VectorGetData(vector)
 	switch arrowType.ID() {
 	case arrow.BOOL:
-		buffers[1] = memory.NewBufferBytes(c.packBits(unsafe.Slice((*byte)(data), rows)))
+		values = c.packBits(unsafe.Slice((*byte)(data), rows))
 	case arrow.STRING_VIEW:
 		c.viewStrings(unsafe.Slice((*duckString)(data), rows), valid)
-		buffers[1] = memory.NewBufferBytes(c.values)
-		buffers = append(buffers, memory.NewBufferBytes(c.text))
+		values = c.values
 	default:
-		buffers[1] = memory.NewBufferBytes(unsafe.Slice((*byte)(data), rows*arrowType.(arrow.FixedWidthDataType).Bytes()))
+		values = unsafe.Slice((*byte)(data), rows*arrowType.(arrow.FixedWidthDataType).Bytes())
 	}
-	return array.MakeFromData(array.NewData(arrowType, rows, buffers, nil, nulls, 0))
+	now := layout{[...]*byte{unsafe.SliceData(valid), unsafe.SliceData(values), unsafe.SliceData(c.text)}, rows, nulls, len(c.text)}
+	if c.array == nil || now != c.layout {
+		buffers := []*memory.Buffer{nil, memory.NewBufferBytes(values)}
+		if nulls > 0 {
+			buffers[0] = memory.NewBufferBytes(valid)
+		}
+		if arrowType.ID() == arrow.STRING_VIEW {
+			buffers = append(buffers, memory.NewBufferBytes(c.text))
+		}
+		c.array, c.layout = array.MakeFromData(array.NewData(arrowType, rows, buffers, nil, nulls, 0)), now
+	}
+	return c.array
 }
 
 // packBits turns a byte for each value into a bit for each.

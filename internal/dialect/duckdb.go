@@ -12,7 +12,7 @@ var DuckDB = &Dialect{
 	Remainder:  "(%[1]s %% %[2]s)",
 	Round:      "round(%[1]s, %[2]s)",
 	SquareRoot: "sqrt(%[1]s)",
-	IsFinite:   "isfinite(%[1]s)",
+	IsFinite:   "(%[1]s BETWEEN -1.7976931348623157e308 AND 1.7976931348623157e308)", // quicker than isfinite; NaN sorts last
 	Widen:      "CAST(CAST(%[1]s AS VARCHAR) AS DOUBLE)",
 	Least:      "least(%[1]s)",
 	Greatest:   "greatest(%[1]s)",

@@ -102,6 +102,8 @@ func (s *Store) grow(partition uint64, width int) error {
 	if len(s.open[partition]) > 0 {
 		s.full[partition] = append(s.full[partition], s.open[partition])
 	}
+	// Clearing brings the block into the cache in one sweep, where records would wait for each line in turn.
+	clear(s.free[:words])
 	s.open[partition], s.free = s.free[:0:words], s.free[words:]
 	return nil
 }

@@ -54,7 +54,7 @@ func (w *writer) addToCompany(batch arrow.RecordBatch) {
 	w.needed = w.needed[:0]
 	for i, total := range w.company {
 		if i == 0 || total.span != w.company[i-1].span {
-			inSpan = w.rowsIn(batch.Column(w.at.time).(*array.Int64), total.span)
+			inSpan = w.rowsIn(batch.Column(w.at.time), total.span)
 		}
 		if len(inSpan) == 0 {
 			continue
@@ -78,7 +78,7 @@ func intersect(chosen []uint64, bitmap []byte) {
 }
 
 // rowsIn returns a bit for each row whose time is in the span, or nothing if no row's is.
-func (w *writer) rowsIn(times *array.Int64, s span) []uint64 {
+func (w *writer) rowsIn(times arrow.Array, s span) []uint64 {
 	origin := w.population.axis.origin
 	if w.times.to < origin+s.from || w.times.from >= origin+s.to {
 		return nil
@@ -89,7 +89,7 @@ func (w *writer) rowsIn(times *array.Int64, s span) []uint64 {
 			w.inSpan[word] = math.MaxUint64 >> max(64*(word+1)-times.Len(), 0)
 		}
 	} else {
-		for row, time := range times.Int64Values() {
+		for row, time := range micros(times) {
 			w.inSpan[row/64] |= uint64(packed.Count(s.holds(time-origin))) << (row % 64)
 		}
 	}

@@ -64,7 +64,7 @@ func (w *worker) activate(x *experiment) {
 	for i := range r.members {
 		r.members[i].entered = never
 	}
-	for _, e := range w.loaded[in.feed.index].byFlag[in.flag].between(x.firstDay, x.closeDay) {
+	for _, e := range w.eventsOf(in, x.firstDay, x.closeDay) {
 		if number := r.numbers[e.subject]; number > 0 {
 			m := &r.members[number-1]
 			if e.time >= m.time || in.window.byDay && e.time >= x.axis.starts[x.axis.day(m.time)] {
@@ -152,7 +152,10 @@ func (r *roster) findFirstExposures(x *experiment, c *counts, log *loaded, subje
 		case !counts:
 			r.filtered = append(r.filtered, e)
 		case number == 0:
-			r.members = append(r.members, member{event: e, conflicted: never, entered: e.time, group: arm})
+			// Set field by field, as copying a member that was just built would stall.
+			r.members = append(r.members, member{conflicted: never})
+			m := &r.members[len(r.members)-1]
+			m.event, m.entered, m.group = e, e.time, arm
 			r.numbers[e.subject] = int32(len(r.members))
 		default:
 			if m := &r.members[number-1]; e.time < m.time {

@@ -32,6 +32,7 @@ type feed struct {
 	time       packed.Field
 	flags      []flag
 	flagGroups []packed.Field
+	flagWords  []flagWord
 	filters    uint // flags that have a bit
 	labels     []*label
 	values     []*value // in the order of their words, once the feed is laid out
@@ -174,7 +175,7 @@ func (f *feed) layOut() {
 	for i, v := range f.values {
 		v.word = f.fixedWords() + i
 	}
-	f.omissions = f.listOmissions()
+	f.omissions, f.flagWords = f.listOmissions(), f.listFlagWords()
 }
 
 func (f *feed) fixedWords() int { return len(f.used) }

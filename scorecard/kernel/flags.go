@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/noctua-metrics/noctua/internal/packed"
@@ -20,6 +22,28 @@ var spread = func() (table [256]uint64) {
 func (f flag) bitIn(group packed.Field) (bit uint, ok bool) {
 	bit = f.Shift - group.Shift
 	return bit, f.sql != "" && f.Word == group.Word && bit < flagGroupBits
+}
+
+// flagWord is the flags in one word of a record.
+type flagWord struct {
+	word   int
+	mask   uint64
+	always uint64 // stands in for the bit of a flag with no SQL
+	// firstGroups has, by bit, where a flag's days begin among the groups of events.
+	firstGroups [64 + 1]int32
+}
+
+func (f *feed) listFlagWords() (words []flagWord) {
+	for i, flag := range f.flags {
+		at := slices.IndexFunc(words, func(w flagWord) bool { return w.word == flag.Word })
+		if at < 0 {
+			at, words = len(words), append(words, flagWord{word: flag.Word})
+		}
+		words[at].mask |= 1 << flag.Shift
+		words[at].always |= uint64(packed.Count(flag.sql == ""))
+		words[at].firstGroups[flag.Shift] = int32(i * f.population.axis.days())
+	}
+	return words
 }
 
 // listOmissions returns, for each group of flags and each byte of them, how many of the last values no flag there reads.

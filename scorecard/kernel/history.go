@@ -40,35 +40,38 @@ func (h *history) day(day int) dailySums {
 	return h.sums[(day-h.x.firstDay)*h.daySize:][:h.daySize]
 }
 
-// follow takes in the changes of one column, during which its partners stood still. The sums wait on
-// each other in memory, so the first partner's cost next to nothing beside the column's own, and two
-// hits that are far apart cost little more than one.
-func (d dailySums) follow(x *experiment, column int, hits []hit, changes []change, totals []total) {
-	groups, changes := x.groups(), changes[:len(hits)]
-	own, partners := d[column*groups:], x.columns[column].partners
-	shared, other := x.scrap(d), totals[column].values
+// addUp adds a column's hits to its totals while its partners stand still, and takes in the changes.
+func (d dailySums) addUp(x *experiment, column int, hits []hit, steps steps, totals []total) {
+	groups, partners, values := x.groups(), x.columns[column].partners, totals[column].values
+	shared, other := x.scrap(d), values
 	if len(partners) > 0 {
 		shared, other, partners = d[partners[0].pair*groups:], totals[partners[0].column].values, partners[1:]
 	}
-	take := func(h *hit, c *change) {
-		s, step := &own[h.group], c.after-c.before
-		s.sum += step
-		s.products += step * (c.after + c.before)
-		shared[h.group].products += step * other[h.row]
-	}
-	half := len(hits) / 2
-	for i := range half {
-		take(&hits[i], &changes[i])
-		take(&hits[half+i], &changes[half+i])
-	}
-	if last := len(hits) - 1; last%2 == 0 {
-		take(&hits[last], &changes[last])
-	}
+	follow(values, other, hits, steps, d[column*groups:], shared)
 	for _, p := range partners {
 		shared, other := d[p.pair*groups:], totals[p.column].values
-		for i, h := range hits {
-			shared[h.group].products += (changes[i].after - changes[i].before) * other[h.row]
+		for i := range hits {
+			h := &hits[i]
+			shared[h.group].products += steps.of(h) * other[h.row]
 		}
+	}
+}
+
+// follow serves one partner too, which costs next to nothing while the column's own sums wait on each other in memory.
+//
+//go:noinline
+func follow(values, other []float64, hits []hit, steps steps, own, shared []rawSums) {
+	other, own = other[:len(values)], own[:len(shared)]
+	for i := range hits {
+		h := &hits[i]
+		row, group, step := h.row, h.group, steps.of(h)
+		before := values[row]
+		after := before + step
+		values[row] = after
+		s := &own[group]
+		s.sum += step
+		s.products += step * (after + before)
+		shared[group].products += step * other[row]
 	}
 }
 

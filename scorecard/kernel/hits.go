@@ -11,7 +11,6 @@ import (
 type gate struct {
 	from   int64
 	length uint64
-	place
 }
 
 type gates struct {
@@ -38,11 +37,7 @@ func (w *worker) gatesOf(x *experiment, win *window) []gate {
 	all = slices.Grow(all, 1)[:len(all)+1] // with the buffer that it had before
 	bySubject := packed.Zeroed(all[len(all)-1].bySubject, w.exposed)
 	all[len(all)-1], w.totals.gates = gates{*win, bySubject}, all
-	for row := range w.roster.members {
-		m := &w.roster.members[row]
-		from, to := x.bounds(win, &w.roster, m)
-		bySubject[m.subject] = gate{from, uint64(max(to-from, 0)), place{int32(row), m.group}}
-	}
+	x.openGates(bySubject, win, &w.roster)
 	return bySubject
 }
 
@@ -55,49 +50,50 @@ func (w *worker) allHits(x *experiment, in *input) []hit {
 	case in.window.precedes:
 		first, end = x.axis.day(x.known.from), x.closeDay
 	}
-	return w.appendHits(0, w.loaded[in.feed.index].byFlag[in.flag].between(first, end), w.gatesOf(x, &in.window))
+	return w.appendHits(0, w.eventsOf(in, first, end), w.gatesOf(x, &in.window), 0)
 }
 
 // datedHits is allHits with each group counted on from its day's place in the history.
 func (w *worker) datedHits(x *experiment, in *input, daySize int) (hits []hit) {
-	events, gates := &w.loaded[in.feed.index].byFlag[in.flag], w.gatesOf(x, &in.window)
+	gates := w.gatesOf(x, &in.window)
 	for day := x.firstDay; day < x.endDay; day++ {
-		earlier := len(hits)
-		hits = w.appendHits(earlier, events.between(day, day+1), gates)
-		for i, today := 0, hits[earlier:]; i < len(today); i++ {
-			today[i].group += int32((day - x.firstDay) * daySize)
-		}
+		hits = w.appendHits(len(hits), w.eventsOf(in, day, day+1), gates, (day-x.firstDay)*daySize)
 	}
 	return hits
 }
 
 // dayHits returns those that count from a given day on.
 func (w *worker) dayHits(x *experiment, in *input, win *window, day int) []hit {
-	events := &w.loaded[in.feed.index].byFlag[in.flag]
 	if win.lag == 0 {
-		return w.appendHits(0, events.between(day, day+1), w.gatesOf(x, win))
+		return w.appendHits(0, w.eventsOf(in, day, day+1), w.gatesOf(x, win), 0)
 	}
 	due := span{max(x.axis.starts[day]-win.lag, 0), max(x.axis.starts[day+1]-win.lag, 0)}
 	w.unsorted = w.unsorted[:0]
-	for _, e := range events.between(x.axis.day(due.from), x.axis.day(due.to)+1) {
+	for _, e := range w.eventsOf(in, x.axis.day(due.from), x.axis.day(due.to)+1) {
 		if due.holds(e.time) {
 			w.unsorted = append(w.unsorted, e)
 		}
 	}
-	return w.appendHits(0, w.unsorted, w.gatesOf(x, win))
+	return w.appendHits(0, w.unsorted, w.gatesOf(x, win), 0)
 }
 
-// appendHits returns the first few of the last hits, and then those of some events.
-func (w *worker) appendHits(kept int, events []event, gates []gate) []hit {
+// appendHits returns the first few of the last hits, and then those of some events, with their groups counted on from the given one.
+func (w *worker) appendHits(kept int, events []event, gates []gate, firstGroup int) []hit {
 	t := &w.totals
 	t.passed = packed.Resized(t.passed, len(events))
 	passed := t.passed[:letThrough(t.passed, events, gates)]
 	t.hits = slices.Grow(t.hits[:kept], len(passed))[:kept+len(passed)]
-	for i, hits := 0, t.hits[kept:]; i < len(hits); i++ {
-		e := &events[passed[i]]
-		hits[i] = hit{gates[e.subject].place, e.record}
-	}
+	locate(t.hits[kept:], passed, events, t.places, int32(firstGroup))
 	return t.hits
+}
+
+//go:noinline
+func locate(hits []hit, passed []int32, events []event, places []place, firstGroup int32) {
+	for i, at := range passed[:len(hits)] {
+		e := &events[at]
+		p := places[e.subject]
+		hits[i] = hit{place{p.row, p.group + firstGroup}, e.record}
+	}
 }
 
 // letThrough notes the events that pass their gates, and counts them. Inlined, it would run out of registers.

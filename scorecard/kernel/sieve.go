@@ -21,12 +21,19 @@ type sieve struct {
 // bloom has a byte for each subject, and gives each three bits of one word.
 type bloom []uint64
 
-func (b bloom) word(key uint64) *uint64 {
-	at, _ := bits.Mul64(key, uint64(len(b)))
-	return &b[at]
-}
+func (b bloom) word(key uint64) *uint64 { return &b[key>>32*uint64(len(b))>>32] }
 
 func bloomBits(key uint64) uint64 { return 1<<(key&63) | 1<<(key>>6&63) | 1<<(key>>12&63) }
+
+// test is a loop of its own, as the look-ups overlap only while no store depends on them.
+//
+//go:noinline
+func (b bloom) test(keys []uint64, passes []bool) {
+	passes = passes[:len(keys)]
+	for row, key := range keys {
+		passes[row] = bloomBits(key)&^*b.word(key) == 0
+	}
+}
 
 const (
 	stageBits = 3
@@ -117,12 +124,9 @@ func (w *writer) sift() {
 	}
 	latest := min(max(w.times.to, w.population.axis.origin)-w.population.axis.origin, w.population.axis.end())
 	keys, filter := w.words[0], w.sieve.stages[w.sieve.stage(uint64(latest+w.lookBack))]
-	// The look-ups overlap only in a loop whose stores do not depend on them.
 	passes := packed.Resized(w.passes, len(keys))
 	w.passes = passes
-	for row, key := range keys {
-		passes[row] = bloomBits(key)&^*filter.word(key) == 0
-	}
+	filter.test(keys, passes)
 	for word, needed := range w.needed {
 		for ; needed != 0; needed &= needed - 1 {
 			passes[64*word+bits.TrailingZeros64(needed)] = true

@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"math"
-
 	"github.com/noctua-metrics/noctua/internal/packed"
 	"github.com/noctua-metrics/noctua/scorecard/plan"
 )
@@ -12,8 +10,9 @@ type totals struct {
 	columns []total
 	gates   []gates
 	hits    []hit
+	places  []place // by subject
 	passed  []int32
-	changes []change
+	steps   []uint64 // by record
 
 	// For cuts of events, whose rows are pairs of a member and a segment.
 	pairs      packed.Index
@@ -22,17 +21,6 @@ type totals struct {
 	rowMembers []int32
 }
 
-// total is a column's value for each row.
-type total struct {
-	values   []float64
-	raw      []float64 // of a derived column, before its average and cap
-	started  []bool    // of a minimum or maximum
-	distinct packed.Index
-}
-
-// change is a row's value before and after a hit.
-type change struct{ before, after float64 }
-
 func (t *totals) reset(x *experiment, rows int) {
 	t.columns = packed.Resized(t.columns, len(x.columns))
 	for i := range x.columns {
@@ -40,23 +28,14 @@ func (t *totals) reset(x *experiment, rows int) {
 	}
 }
 
-func (t *total) reset(c *column, rows int) {
-	if t.values = packed.Zeroed(t.values, rows); c.derived() {
-		t.raw = packed.Zeroed(t.raw, rows)
-	}
-	switch c.op {
-	case plan.Min, plan.Max:
-		t.started = packed.Zeroed(t.started, rows)
-	case plan.Distinct:
-		t.distinct.Reset()
-	default:
-	}
-}
-
 // total adds up each member's events. It goes day by day, so that the history can follow the changes.
 func (w *worker) total(x *experiment, t *tally) {
 	w.totals.reset(x, len(w.roster.members))
-	w.totals.gates = w.totals.gates[:0]
+	w.totals.gates, w.totals.places = w.totals.gates[:0], packed.Resized(w.totals.places, w.exposed)
+	for row := range w.roster.members {
+		m := &w.roster.members[row]
+		w.totals.places[m.subject] = place{int32(row), m.group}
+	}
 	for _, in := range x.inputs {
 		if !x.History || in.window.settled {
 			w.addHits(x, in, w.allHits(x, in), nil)
@@ -154,73 +133,6 @@ func (w *worker) derive(x *experiment, day int, members []int32, t *tally) {
 			}
 		}
 	}
-}
-
-func (w *worker) addHits(x *experiment, in *input, hits []hit, today dailySums) {
-	if len(hits) == 0 {
-		return
-	}
-	t := &w.totals
-	t.changes = packed.Resized(t.changes, len(hits))
-	for _, c := range in.columns {
-		t.columns[c].add(&x.columns[c], hits, w.values(&x.columns[c]), t.changes)
-		if today != nil {
-			today.follow(x, c, hits, t.changes, t.columns)
-		}
-	}
-}
-
-// values returns the unit's records so that a column's values stand at their offsets.
-func (w *worker) values(c *column) []uint64 {
-	if c.value == nil {
-		return nil
-	}
-	records := w.loaded[c.feed.index].records
-	return records[min(c.value.word, len(records)):]
-}
-
-// add takes in the hits, whose values stand at their records' offsets.
-func (t *total) add(c *column, hits []hit, records []uint64, changes []change) {
-	values, changes := t.values, changes[:len(hits)]
-	if c.derived() {
-		values = t.raw
-	}
-	set := func(i int, h hit, after float64) {
-		changes[i] = change{values[h.row], after}
-		values[h.row] = after
-	}
-	switch c.op {
-	case plan.Count:
-		for i, h := range hits {
-			set(i, h, values[h.row]+1)
-		}
-	case plan.Any:
-		for i, h := range hits {
-			set(i, h, 1)
-		}
-	case plan.Sum:
-		for i, h := range hits {
-			set(i, h, values[h.row]+math.Float64frombits(records[h.record]))
-		}
-	case plan.Min, plan.Max:
-		for i, h := range hits {
-			value, best := math.Float64frombits(records[h.record]), values[h.row]
-			if !t.started[h.row] || (value > best) == (c.op == plan.Max) {
-				best, t.started[h.row] = value, true
-			}
-			set(i, h, best)
-		}
-	case plan.Distinct:
-		for i, h := range hits {
-			_, added := t.distinct.Add(pairKey(h.row, records[h.record]))
-			set(i, h, values[h.row]+float64(packed.Count(added)))
-		}
-	}
-}
-
-// pairKey is one to one: the second word gives the row, and with it the first gives the value.
-func pairKey(row int32, value uint64) packed.Key {
-	return packed.Key{First: packed.Scramble(value + uint64(row)*0x9e3779b97f4a7c15), Second: uint64(row)}
 }
 
 // segmentsOf returns the way to a hit's segment in a cut of events, or nil if the feed has none.

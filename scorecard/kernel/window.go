@@ -80,32 +80,43 @@ func (x *experiment) balanceDays(w window, r *roster, m *member, day int) (first
 	return first, max(min(end, day+1), first)
 }
 
-// bounds returns the times at which a member's events count, by its last day in the results.
-func (x *experiment) bounds(w *window, r *roster, m *member) (from, to int64) {
-	starts := x.axis.starts
+// openGates gives each member the times at which its events count, by its last day in the results.
+func (x *experiment) openGates(gates []gate, w *window, r *roster) {
+	open := func(m *member, from, to int64) { gates[m.subject] = gate{from, uint64(max(to-from, 0))} }
+	starts, members := x.axis.starts, r.members
 	switch {
 	case w.timeless:
-		return 0, 1
-	case w.snapshots != nil:
-		first, end := x.balanceDays(*w, r, m, int(m.endDay)-1)
-		if w.closing && end > first {
-			end = max(w.snapshots.latest[end-1]+1, first)
-			first = max(end-1, first)
+		for i := range members {
+			open(&members[i], 0, 1)
 		}
-		return starts[first], starts[end]
+	case w.snapshots != nil:
+		for i := range members {
+			m := &members[i]
+			first, end := x.balanceDays(*w, r, m, int(m.endDay)-1)
+			if w.closing && end > first {
+				end = max(w.snapshots.latest[end-1]+1, first)
+				first = max(end-1, first)
+			}
+			open(m, starts[first], starts[end])
+		}
+	default:
+		reach, latest := w.to, int64(never)
+		if !w.closes {
+			reach, latest = never/2, x.span.to
+		}
+		if w.lag > 0 {
+			latest = min(latest, x.known.to-w.lag)
+		}
+		for i := range members {
+			m := &members[i]
+			anchor := m.entered
+			if w.precedes {
+				anchor = r.earliest[m.subject]
+			}
+			if w.byDay {
+				anchor = starts[x.axis.day(anchor)]
+			}
+			open(m, max(anchor+w.from, x.known.from), min(anchor+reach, latest, starts[m.endDay]-w.lag))
+		}
 	}
-	anchor := m.entered
-	if w.precedes {
-		anchor = r.earliest[m.subject]
-	}
-	if w.byDay {
-		anchor = starts[x.axis.day(anchor)]
-	}
-	if from, to = max(anchor+w.from, x.known.from), x.span.to; w.closes {
-		to = anchor + w.to
-	}
-	if w.lag > 0 {
-		to = min(to, x.known.to-w.lag)
-	}
-	return from, min(to, starts[m.endDay]-w.lag)
 }

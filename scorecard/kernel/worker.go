@@ -27,6 +27,8 @@ type worker struct {
 	daily    []*input // those that are added up a day at a time
 
 	unsorted []event
+	days     []int32
+	joined   []event
 	groups   []int32
 	alike    []int32
 	anyone   packed.Index
@@ -52,20 +54,11 @@ type loaded struct {
 	whole, parts []uint64
 	partStarts   []int
 
-	records []uint64  // of the whole, or of the part at hand
-	all     grouped   // exposures by experiment, or events by day
-	byFlag  []grouped // the events that pass each
+	records []uint64 // of the whole, or of the part at hand
+	all     grouped  // exposures by experiment, or events by each flag that they pass and then by day
 	seen    [][]sighting
 	profile []int32 // each subject's record, plus one
 }
-
-// sighting says whether a subject has a row in a span.
-type sighting uint8
-
-const (
-	seenExactly sighting = 1 << iota
-	seenAlike
-)
 
 func newWorker(p *population, pass pass, experiments []*experiment) *worker {
 	w := &worker{population: p, pass: pass, experiments: experiments, loaded: make([]loaded, len(p.feeds)), variants: map[*experiment][]uint32{}}
@@ -156,95 +149,6 @@ func (w *worker) loadExposures(f *feed, l *loaded) {
 
 func (g *grouped) sort(events []event, groups []int32, size int) {
 	g.events, g.starts = packed.Group(g.events, g.starts, events, groups, size)
-}
-
-func (w *worker) loadEvents(f *feed, l *loaded) {
-	events := w.joinEvents(f, l)
-
-	// What happened before a subject's first exposure in any experiment is of no use to any.
-	kept := 0
-	for _, e := range events {
-		events[kept] = e
-		kept += packed.Count(e.time+f.lookBack >= w.earliest[e.subject])
-	}
-	events = events[:kept]
-	w.groups = packed.Resized(w.groups, len(events))
-	for i, e := range events {
-		w.groups[i] = int32(w.axis.day(e.time))
-	}
-	all := &l.all
-	all.sort(events, w.groups, w.axis.days())
-
-	if l.byFlag == nil {
-		l.byFlag = make([]grouped, len(f.flags))
-	}
-	for i, flag := range f.flags {
-		if flag.sql == "" {
-			l.byFlag[i] = *all
-		} else {
-			l.byFlag[i].filter(all, l.records, flag.Field)
-		}
-	}
-}
-
-func (g *grouped) filter(all *grouped, records []uint64, fails packed.Field) {
-	events, kept := packed.Resized(g.events, len(all.events)), 0
-	g.starts, records = append(g.starts[:0], 0), records[min(fails.Word, len(records)):]
-	for group := range len(all.starts) - 1 {
-		kept += copyUnflagged(events[kept:], all.between(group, group+1), records, fails.Mask<<fails.Shift)
-		g.starts = append(g.starts, int32(kept))
-	}
-	g.events = events
-}
-
-// copyUnflagged is not inlined, for the reason that letThrough is not.
-//
-//go:noinline
-func copyUnflagged(to, events []event, flags []uint64, bit uint64) (kept int) {
-	for _, e := range events {
-		to[kept] = e
-		kept += packed.Count(flags[e.record]&bit == 0)
-	}
-	return kept
-}
-
-// joinEvents returns the events of exposed subjects, and notes who was seen for the join check.
-func (w *worker) joinEvents(f *feed, l *loaded) []event {
-	if l.seen == nil {
-		l.seen = make([][]sighting, len(f.spans))
-	}
-	for i := range l.seen {
-		l.seen[i] = packed.Zeroed(l.seen[i], w.exposed)
-	}
-	sight := func(events []event, how sighting) {
-		for i, s := range f.spans {
-			if !f.timed() {
-				s = span{0, 1}
-			}
-			seen := l.seen[i]
-			for _, e := range events {
-				seen[e.subject] |= how * sighting(packed.Count(s.holds(e.time)))
-			}
-		}
-	}
-
-	records, time := l.records, f.time
-	events, kept := packed.Resized(w.unsorted, len(records)/f.fixedWords()), 0
-	for record := 0; record < len(records); record = f.next(records, record) {
-		subject := w.subjects.Find(w.keyOf(records, record))
-		events[kept] = event{int64(time.Of(records, record)), subject, int32(record)}
-		kept += packed.Count(subject >= 0)
-	}
-	w.unsorted = events
-	sight(events[:kept], seenExactly)
-
-	for record := 0; w.textIDs && record < len(records); record = f.next(records, record) {
-		w.alike = w.subjects.AppendAlike(w.alike[:0], w.keyOf(records, record))
-		for _, subject := range w.alike {
-			sight([]event{{time: int64(time.Of(records, record)), subject: subject}}, seenAlike)
-		}
-	}
-	return events[:kept]
 }
 
 func (w *worker) loadProfiles(f *feed, l *loaded) error {

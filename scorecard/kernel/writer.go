@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -25,7 +26,7 @@ func (f *feed) selectFrom(s *engine.Selection) positions {
 	}
 	at := positions{id: s.Column(id)}
 	if f.timed() {
-		at.time = s.Column(f.Source.Time)
+		at.time = s.Column(cmp.Or(f.Source.Stamp, f.Source.Time))
 	}
 	for _, flag := range f.flags {
 		if flag.sql != "" {
@@ -103,7 +104,7 @@ func (w *writer) write(batch arrow.RecordBatch) error {
 		w.dropNulls(ids)
 	}
 	if w.timed() {
-		w.surveyTimes(batch.Column(w.at.time).(*array.Int64))
+		w.surveyTimes(batch.Column(w.at.time))
 	} else if len(w.rows) > 0 {
 		for i, s := range w.spans {
 			w.latest[i] = s.from
@@ -111,7 +112,7 @@ func (w *writer) write(batch arrow.RecordBatch) error {
 	}
 	w.addToCompany(batch)
 	if w.sift(); w.timed() {
-		w.writeTimes(batch.Column(w.at.time).(*array.Int64))
+		w.writeTimes(batch.Column(w.at.time))
 	}
 	w.writeFlags(batch)
 	if err := w.writeLabels(batch, ids); err != nil {
@@ -154,8 +155,21 @@ func (w *writer) writeKeys(ids arrow.Array) {
 	}
 }
 
-func (w *writer) writeTimes(column *array.Int64) {
-	words, times := w.words[w.time.Word], column.Int64Values()
+// micros returns a column of timestamps or of their numbers.
+func micros(column arrow.Array) []int64 { return arrow.GetValues[int64](column.Data(), 1) }
+
+// bounds returns the least and the greatest of some times. Each end of the list has its own, so that their steps overlap.
+func bounds(times []int64) (low, high int64) {
+	low, high = math.MaxInt64, math.MinInt64
+	lastLow, lastHigh := low, high
+	for i, j := 0, len(times)-1; i <= j; i, j = i+1, j-1 {
+		low, high, lastLow, lastHigh = min(low, times[i]), max(high, times[i]), min(lastLow, times[j]), max(lastHigh, times[j])
+	}
+	return min(low, lastLow), max(high, lastHigh)
+}
+
+func (w *writer) writeTimes(column arrow.Array) {
+	words, times := w.words[w.time.Word], micros(column)
 	origin, shift := w.population.axis.origin, w.time.Shift&63
 	for _, row := range w.rows {
 		// An exposure from before the axis is still an exposure before every start.
@@ -164,13 +178,11 @@ func (w *writer) writeTimes(column *array.Int64) {
 }
 
 // surveyTimes notes the batch's times, and drops the rows that are off the axis.
-func (w *writer) surveyTimes(column *array.Int64) {
+func (w *writer) surveyTimes(column arrow.Array) {
 	w.dropNulls(column)
-	axis, times := w.population.axis, column.Int64Values()
-	origin, low, high := axis.origin, int64(math.MaxInt64), int64(math.MinInt64)
-	for _, time := range times {
-		low, high = min(low, time), max(high, time)
-	}
+	axis, times := w.population.axis, micros(column)
+	origin := axis.origin
+	low, high := bounds(times)
 	w.times = span{low, high}
 	if end := origin + axis.end(); high >= end || low < origin && w.role == events {
 		w.keep(func(row uint16) bool { return times[row] < end && (times[row] >= origin || w.role == exposures) })

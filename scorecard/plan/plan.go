@@ -28,7 +28,9 @@ type Source struct {
 	// Where spares the engine rows that no experiment uses. Results never depend on it.
 	Where string
 	// Time is microseconds since 1970, or "" where rows have no time.
-	Time      string
+	Time string
+	// Stamp, if set, is a timestamp that holds the same number, and costs nothing to work out.
+	Stamp     string
 	DatesOnly bool
 }
 
