@@ -41,6 +41,14 @@ type Text struct {
 // IsSet reports whether the key was given.
 func (t Text) IsSet() bool { return t.Value != "" }
 
+// Values returns what some texts say.
+func Values(texts []Text) (values []string) {
+	for _, t := range texts {
+		values = append(values, t.Value)
+	}
+	return values
+}
+
 // Problem reports a fault at a byte offset in the value. The hint says how to fix it.
 // A negative offset leaves the value out of the message.
 func (t Text) Problem(offset int, message, hint string) *Problem {

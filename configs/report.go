@@ -204,11 +204,7 @@ func (v value) cuts() [][]Text {
 	seen := firstPlaces{}
 	for _, item := range v.items() {
 		cut := item.filledList()
-		var names []string
-		for _, dimension := range cut {
-			names = append(names, dimension.Value)
-		}
-		if len(cut) > 0 && seen.add(v.scope, cut[0].with(strings.Join(names, ", ")), "the cut by %q is listed twice") {
+		if len(cut) > 0 && seen.add(v.scope, cut[0].with(strings.Join(Values(cut), ", ")), "the cut by %q is listed twice") {
 			cuts = append(cuts, cut)
 		}
 	}

@@ -292,12 +292,9 @@ func (s *scope) repeated(at, first Place, message string) {
 }
 
 // words reads a list that cannot be empty where it is given.
-func (v value) words() (words []string) {
+func (v value) words() []string {
 	if !v.given() {
 		return nil
 	}
-	for _, t := range v.filledList() {
-		words = append(words, t.Value)
-	}
-	return words
+	return Values(v.filledList())
 }

@@ -122,13 +122,7 @@ func (s *section) askTarget(batch *metrics.Batch, m *measure, cut []configs.Text
 	return err
 }
 
-func cutName(cut []configs.Text) string {
-	var names []string
-	for _, dimension := range cut {
-		names = append(names, dimension.Value)
-	}
-	return strings.Join(names, " × ")
-}
+func cutName(cut []configs.Text) string { return strings.Join(configs.Values(cut), " × ") }
 
 // chooseLines gives each cut's largest segments a line, and the rest one together.
 func (s *section) chooseLines(rest *metrics.Batch) error {
@@ -199,9 +193,4 @@ func (s *section) rankedSegments(cut int) []metrics.Segment {
 	return segments
 }
 
-func (s *section) filters() (filters []string) {
-	for _, filter := range s.Where {
-		filters = append(filters, filter.Value)
-	}
-	return filters
-}
+func (s *section) filters() []string { return configs.Values(s.Where) }

@@ -51,10 +51,7 @@ func (s *Scorecard) Document(layout Layout) *grid.Document {
 // runs yields the stretches of neighbours that belong together.
 func runs(results []Result, together func(a, b Result) bool) func(func([]Result) bool) {
 	return func(yield func([]Result) bool) {
-		for start, end := 0, 1; start < len(results); start, end = end, end+1 {
-			for end < len(results) && together(results[start], results[end]) {
-				end++
-			}
+		for start, end := range grid.Stretches(results, together) {
 			if !yield(results[start:end]) {
 				return
 			}

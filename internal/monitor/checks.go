@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
@@ -16,46 +15,6 @@ import (
 	"github.com/noctua-metrics/noctua/internal/monitor/band"
 	"github.com/noctua-metrics/noctua/metrics"
 )
-
-// Outcome is how a check came out.
-type Outcome string
-
-// The outcomes.
-const (
-	Pass Outcome = "pass"
-	Fail Outcome = "fail"
-	// Skipped is for a check with nothing to go by yet. It holds nothing back.
-	Skipped Outcome = "skipped"
-)
-
-// Finding is the result of one check.
-type Finding struct {
-	Source string `json:"source"`
-	Check  string `json:"check" doc:"rows, not_null, unique or fresh"`
-	// Of names the columns.
-	Of string `json:"of,omitempty"`
-	// Days is nil where the whole source was checked.
-	Days    *calendar.Range `json:"days"`
-	Status  Outcome         `json:"status"`
-	Message string          `json:"message"`
-}
-
-// Name says which of its source's checks it is.
-func (f Finding) Name() string { return strings.TrimSpace(f.Check + " " + f.Of) }
-
-func (f Finding) String() string {
-	return fmt.Sprintf("source %q fails its check `%s`: %s", f.Source, f.Name(), f.Message)
-}
-
-// Failures puts the failed checks in words.
-func Failures(findings []Finding) (texts []string) {
-	for _, f := range findings {
-		if f.Status == Fail {
-			texts = append(texts, f.String())
-		}
-	}
-	return texts
-}
 
 // Scope says which days matter. The zero value is each source's latest complete ones.
 type Scope struct {
@@ -209,15 +168,6 @@ func (c *checker) unusual(rows float64, p band.Point) string {
 	return ""
 }
 
-func whole(number float64) string { return grid.Integer.Apply(number) }
-
-func on(day calendar.Date) string {
-	if day == metrics.NoDay {
-		return ""
-	}
-	return " on " + day.String()
-}
-
 func (c *checker) nulls() error {
 	if len(c.NotNull) == 0 {
 		return nil
@@ -275,14 +225,6 @@ func (c *checker) keys() error {
 	return nil
 }
 
-func joined(texts []configs.Text) string {
-	var values []string
-	for _, text := range texts {
-		values = append(values, text.Value)
-	}
-	return strings.Join(values, ", ")
-}
-
 func (c *checker) freshness() error {
 	if c.Fresh == 0 {
 		return nil
@@ -304,11 +246,4 @@ func (c *checker) freshness() error {
 	}
 	c.add("fresh", "", faults, said)
 	return nil
-}
-
-func inWords(length time.Duration) string {
-	if length%time.Hour == 0 {
-		return grid.Plural(int(length.Hours()), "hour")
-	}
-	return grid.Plural(int(length.Minutes()), "minute")
 }

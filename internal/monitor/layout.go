@@ -2,84 +2,11 @@ package monitor
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
-	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/internal/monitor/band"
-	"github.com/noctua-metrics/noctua/metrics"
 )
-
-// namedSegments is how many of an incident's segments are named.
-const namedSegments = 5
-
-// against sets a value against what was expected, in the format that suits the value.
-func (a *Anomalies) against(value, expected grid.Float) string {
-	format := a.format.Or(float64(value))
-	if math.Abs(float64(expected)) < 10 {
-		format = format.WithDigits(2, float64(expected))
-	}
-	text := fmt.Sprintf("%s against %s expected", format.Apply(float64(value)), format.Apply(float64(expected)))
-	if growth := metrics.Growth(float64(value), float64(expected)); math.Abs(growth) < 10 {
-		text += " (" + grid.Growth.Apply(growth) + ")"
-	}
-	return text
-}
-
-func dated(day calendar.Date) string { return day.Midnight().Format("Mon 2006-01-02") }
-
-// Headline says in a line what happened.
-func (a *Anomalies) Headline(i *Incident) string {
-	lead, where := i.Departures[0], ""
-	if segments := len(i.segments()); !lead.line.isTotal() && segments == 1 {
-		where = " for " + lead.Label
-	} else if !lead.line.isTotal() {
-		where = " in " + grid.Plural(segments, "segment")
-	}
-	return fmt.Sprintf("%s %s%s on %s", a.Label, map[Direction]string{Drop: "dropped", Rise: "rose"}[i.Direction], where, dated(lead.From))
-}
-
-// segments returns one departure for each segment that is part of the incident.
-func (i *Incident) segments() (found []*Departure) {
-	for _, d := range i.Departures {
-		if !d.line.isTotal() && !slices.ContainsFunc(found, func(have *Departure) bool { return have.line == d.line }) {
-			found = append(found, d)
-		}
-	}
-	return found
-}
-
-// Details are the sentences that follow a headline.
-func (a *Anomalies) Details(i *Incident) (lines []string) {
-	segments := i.segments()
-	if total := i.Departures[0]; total.line.isTotal() {
-		format := a.format.Or(float64(total.First.Value))
-		lines = append(lines, fmt.Sprintf("It was %s; the usual range was %s to %s.", a.against(total.First.Value, total.First.Expected), format.Apply(float64(total.First.Low)), format.Apply(float64(total.First.High))))
-		for _, driver := range total.Drivers {
-			line := fmt.Sprintf("Driven by %s: %s", driver.Label, a.against(driver.Value, driver.Expected))
-			if driver.Share.IsDefined() {
-				line += fmt.Sprintf(", %.0f%% of the change", 100*driver.Share)
-			}
-			lines = append(lines, line+".")
-			segments = slices.DeleteFunc(segments, func(d *Departure) bool { return d.Label == driver.Label })
-		}
-		if len(total.Drivers) == 0 && total.Searched != nil {
-			lines = append(lines, "No segment stands out by "+strings.Join(total.Searched, "; ")+".")
-		}
-	}
-	for _, d := range segments[:min(len(segments), namedSegments)] {
-		lines = append(lines, fmt.Sprintf("Unusual for %s: %s on %s.", d.Label, a.against(d.First.Value, d.First.Expected), d.From))
-	}
-	if more := len(segments) - namedSegments; more > 0 {
-		lines = append(lines, fmt.Sprintf("And for %s.", grid.Plural(more, "more segment")))
-	}
-	if i.To > i.From {
-		lines = append(lines, fmt.Sprintf("It was still unusual on %s.", dated(i.To)))
-	}
-	return lines
-}
 
 // Tone says whether a direction is good for the metric.
 func (a *Anomalies) Tone(direction Direction) grid.Tone {
@@ -88,9 +15,6 @@ func (a *Anomalies) Tone(direction Direction) grid.Tone {
 	}
 	return grid.Bad
 }
-
-// Words returns a state as people read it.
-func (s State) Words() string { return strings.ReplaceAll(string(s), "_", " ") }
 
 func (a *Anomalies) statusTone(status band.Status) grid.Tone {
 	switch status {
@@ -181,20 +105,4 @@ func (a *Anomalies) Document() *grid.Document {
 	}
 	d.Grids = []*grid.Grid{table}
 	return d
-}
-
-// FindingsGrid lays checks' results out.
-func FindingsGrid(findings []Finding) *grid.Grid {
-	g := &grid.Grid{Title: "Data checks"}
-	for _, header := range []string{"Source", "Check", "Days", "Status", "Found"} {
-		g.Columns = append(g.Columns, grid.Column{Header: header, Left: true})
-	}
-	for _, f := range findings {
-		row := grid.TextRow(f.Source, f.Name(), "", string(f.Status), f.Message)
-		if row.Cells[3].Tone = map[Outcome]grid.Tone{Pass: grid.Good, Fail: grid.Bad, Skipped: grid.Muted}[f.Status]; f.Days != nil {
-			row.Cells[2].Text = f.Days.String()
-		}
-		g.Rows = append(g.Rows, row)
-	}
-	return g
 }

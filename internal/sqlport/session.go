@@ -216,3 +216,13 @@ func (c *session) explain(err error) *pgsql.Error {
 	c.Log.Error("internal error on the SQL port", "error", err)
 	return pgsql.Errorf(pgsql.Internal, "Noctua has a fault; the server's log has the details")
 }
+
+// view checks the token anew, so that one which was revoked stops working on an open connection.
+func (c *session) view(ctx context.Context) (*app.View, error) {
+	visitor, err := c.service.Identify(ctx, app.Credentials{Token: c.token})
+	if err != nil {
+		return nil, err
+	}
+	c.visitor = visitor.Name
+	return c.service.View(ctx, visitor)
+}

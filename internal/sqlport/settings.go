@@ -1,7 +1,6 @@
 package sqlport
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgproto3"
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
@@ -41,40 +39,6 @@ type settings struct {
 	// lasting is now, less what was set for this transaction only, and committed is what a rollback leaves.
 	now, lasting, committed, initial, reported map[string]string
 	location                                   *time.Location
-}
-
-func protocolOptions(startup *pgproto3.StartupMessage) (names []string) {
-	for name := range startup.Parameters {
-		if strings.HasPrefix(name, "_pq_.") {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// start takes the settings that the client connected with.
-func (c *session) start(parameters map[string]string, zone *time.Location) error {
-	c.user, c.database = cmp.Or(c.visitor, parameters["user"]), cmp.Or(parameters["database"], pgsql.Database)
-	s := &c.settings
-	s.now, s.lasting, s.reported, s.location = maps.Clone(fixedSettings), map[string]string{}, map[string]string{}, zone
-	maps.Copy(s.now, openSettings)
-	s.now["timezone"], s.now["session_authorization"] = zone.String(), c.user
-	for word := range strings.FieldsSeq(parameters["options"]) {
-		if name, value, ok := strings.Cut(strings.TrimLeft(strings.TrimPrefix(word, "-c"), "-"), "="); ok {
-			parameters[name] = value
-		}
-	}
-	for name, value := range parameters {
-		if _, ok := openSettings[strings.ToLower(name)]; ok {
-			if err := s.set(strings.ToLower(name), value, false); err != nil {
-				return err
-			}
-		}
-	}
-	s.initial = maps.Clone(s.now)
-	s.reset()
-	s.commit()
-	return nil
 }
 
 func (s *settings) reset()    { s.now, s.lasting = maps.Clone(s.initial), maps.Clone(s.initial) }

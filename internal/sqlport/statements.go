@@ -56,7 +56,7 @@ func (c *session) prepare(ctx context.Context, s pgsql.Statement) (*pgsql.Prepar
 	schema := c.schemas.Of(view)
 	session := &pgsql.Session{
 		User: c.user, Database: c.database, ProcessID: c.id, Tables: schema.Tables, TablesKey: schema.Key,
-		Settings: c.settings.now, Zone: c.settings.zone(), Now: view.Now, Notice: c.notice,
+		Settings: c.settings.now, Zone: c.settings.zone(), Notice: c.notice,
 	}
 	prepared, err := plan.Prepare(view, schema, session, s)
 	if errors.Is(err, plan.ErrElsewhere) {

@@ -30,7 +30,7 @@ const (
 	maxKept           = 8
 )
 
-// Catalog is a pgsql.Catalog.
+// Catalog answers each SELECT that names no virtual table, and that the port cannot answer by itself. It is safe for concurrent use.
 type Catalog struct {
 	seats chan struct{}
 	// idle holds the databases that no statement is using, the least recent first.
@@ -57,7 +57,7 @@ func (c *Catalog) Close() {
 	c.idle <- nil
 }
 
-// Prepare checks a statement, and finds its parameters and columns.
+// Prepare checks a statement, and finds its parameters and columns. It is called again for each run.
 func (c *Catalog) Prepare(ctx context.Context, session *pgsql.Session, statement pgsql.Statement) (*pgsql.Prepared, error) {
 	if len(statement.Text) > maxStatementBytes {
 		return nil, pgsql.Errorf(pgsql.TooComplex, "a statement about the catalog can have %d bytes", maxStatementBytes)

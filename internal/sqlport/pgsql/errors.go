@@ -24,7 +24,6 @@ const (
 	BadAuthorization   State = "28000"
 	BadPassword        State = "28P01"
 	UndefinedPortal    State = "34000"
-	UndefinedSchema    State = "3F000"
 	Forbidden          State = "42501"
 	Syntax             State = "42601"
 	AmbiguousColumn    State = "42702"

@@ -84,7 +84,6 @@ type Session struct {
 	// Settings are what SHOW gives, by names in lower case.
 	Settings map[string]string
 	Zone     *time.Location
-	Now      time.Time
 	// Notice sends a note to the client.
 	Notice func(string)
 }
@@ -108,12 +107,4 @@ type Prepared struct {
 	Params  []Type
 	Columns []Column
 	Run     func(ctx context.Context, args []any) Rows
-}
-
-// Catalog answers statements about the catalog: each SELECT that names no virtual table, and that the
-// port cannot answer by itself. Prepare is called to describe a statement, and again for each run,
-// from many connections at once.
-type Catalog interface {
-	Prepare(ctx context.Context, session *Session, statement Statement) (*Prepared, error)
-	Close()
 }
