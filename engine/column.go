@@ -43,7 +43,11 @@ func (r reading) with(alias string) (string, error) { return withAlias(r.sql, al
 
 // Value returns the column for use in an expression.
 func (c *Column) Value(alias string) expr.Value {
-	return expr.Value{Type: c.Type, Whole: c.IsInteger(), Single: c.single, Read: func(t expr.Type) (string, error) {
+	var inputs func() string
+	if c.stored != "" && c.Type != expr.Text { // its readings may have guards
+		inputs = func() string { return "(" + withAlias(c.stored, alias) + " IS NOT NULL)" }
+	}
+	return expr.Value{Type: c.Type, Whole: c.IsInteger(), Single: c.single, Inputs: inputs, Read: func(t expr.Type) (string, error) {
 		if c.fault != nil {
 			return "", c.blame(c.fault)
 		}

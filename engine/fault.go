@@ -120,6 +120,12 @@ func (e *Engine) IsOwn(ctx context.Context, err error) bool {
 	return err != nil && ctx.Err() != nil || slices.ContainsFunc(ownFailures, func(own error) bool { return errors.Is(err, own) })
 }
 
+// MayBeOfARow reports whether a failure may have come of working a value out, and so might not in fewer rows.
+func (e *Engine) MayBeOfARow(ctx context.Context, err error) bool {
+	fault, isFault := errors.AsType[*Fault](err)
+	return err != nil && !e.IsOwn(ctx, err) && (!isFault || fault.Column != "")
+}
+
 // IsOutage reports whether a failure would meet any other query too.
 func IsOutage(err error) bool {
 	return errors.Is(err, warehouse.ErrUnreachable) || errors.Is(err, warehouse.ErrSignIn)

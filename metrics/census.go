@@ -3,7 +3,6 @@ package metrics
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -102,6 +101,8 @@ type counter struct {
 	clock  engine.Clock
 	// isOnTrial is set while a time of day only corrects the clock, since nothing rests on it yet.
 	isOnTrial bool
+	// isLenient is set while a column is counted again, after a value in it failed.
+	isLenient bool
 }
 
 // count runs work on a source's census.
@@ -185,9 +186,15 @@ func (c *counter) read(of configs.Text, runs []calendar.Range, isSample bool) er
 		rest = " WHERE " + c.clock.Around(runs, c.model.Project.Timezone)
 	}
 	found, err := rows.countDays(c.clock, conditions, rest)
-	if fault, ok := errors.AsType[*engine.Fault](err); ok && fault.Column != "" && c.expected != nil {
-		c.expected = nil // a bad value in one of those must not fail the others
-		return c.read(of, runs, isSample)
+	if len(conditions) > 0 && c.model.Engine.MayBeOfARow(c.ctx, err) {
+		if len(conditions) > 1 || names[1] != of.Value {
+			c.expected = nil // a bad value in one of those must not fail the others
+			return c.read(of, runs, isSample)
+		} else if !c.isLenient {
+			c.isLenient = true
+			defer func() { c.isLenient = false }()
+			return c.read(of, runs, isSample)
+		}
 	}
 	if c.isOnTrial && found.Timed > 0 && err == nil {
 		if c.clock.DatesOnly = false; c.clock.Zone.String() != c.model.Project.Timezone.String() { // its days were not the project's
@@ -228,7 +235,7 @@ func (c *counter) columns(rows *Rows, of configs.Text, runs []calendar.Range) (n
 			continue
 		}
 		joins := len(rows.joins)
-		present, err := rows.present(column)
+		present, err := rows.filled(column, c.isLenient && i == 0)
 		switch {
 		case i == 0 && err != nil:
 			return nil, nil, err

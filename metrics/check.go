@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/expr"
+	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 // SourceSummary is what checking a source found.
@@ -23,9 +26,9 @@ type SourceSummary struct {
 type sourceCheck struct {
 	rows        *Rows
 	expressions []string
-	// choices has, by their key, the filters that can be tested together.
-	choices map[string][]string
-	faults  []error
+	// operands are those of the aggregates.
+	operands []Operand
+	faults   []error
 }
 
 func (c *sourceCheck) add(sql string, err error) {
@@ -42,7 +45,7 @@ func (m *Model) Check(ctx context.Context) ([]SourceSummary, error) {
 	for _, source := range m.Project.Sources.All() {
 		rows, err := m.Rows(ctx, source)
 		if faults = append(faults, err); err == nil {
-			checks[source] = &sourceCheck{rows: rows, choices: map[string][]string{}}
+			checks[source] = &sourceCheck{rows: rows}
 			checks[source].addDefinition()
 		}
 	}
@@ -82,12 +85,45 @@ func (c *sourceCheck) addAggregate(aggregate Aggregate) {
 		return
 	}
 	operand, err := c.rows.Operand(aggregate)
-	if choice := operand.Choice; err == nil && choice.Key != "" && choice.Rest == "" {
-		c.choices[choice.Key] = append(c.choices[choice.Key], choice.Among)
-	} else {
-		c.add(operand.Filter, err)
+	if c.add("", err); err == nil {
+		c.operands = append(c.operands, operand)
 	}
-	c.add(operand.Value, err)
+}
+
+// shared returns the operands' filters and values apart, which is far fewer expressions.
+func (c *sourceCheck) shared() (expressions []string) {
+	choices := map[string][]string{} // by their key, the filters that can be tested together
+	for _, operand := range c.operands {
+		if choice := operand.Choice; choice.Key != "" && choice.Rest == "" {
+			choices[choice.Key], operand.Filter = append(choices[choice.Key], choice.Among), ""
+		}
+		expressions = append(expressions, operand.Filter, operand.Value)
+	}
+	for _, key := range slices.Sorted(maps.Keys(choices)) {
+		const together = 100 // which keeps a statement within any engine's size
+		for lists := range slices.Chunk(choices[key], together) {
+			expressions = append(expressions, "("+isAmong(key, lists)+")")
+		}
+	}
+	return expressions
+}
+
+// evaluate works the source's own expressions and some more out on every row, which is what trips on a value that cannot be read.
+func (c *sourceCheck) evaluate(ctx context.Context, from string, more []string) (rows int64, err error) {
+	d := c.rows.dialect()
+	for left := grid.AppendNew(slices.Clip(c.expressions), more...); ; {
+		sql := "SELECT count(*)"
+		for taken := 1; len(left) > 0 && taken < d.MaxColumns && len(sql) < d.MaxBytes/2; taken++ {
+			sql, left = sql+", "+d.Evaluate.Of(left[0]), left[1:]
+		}
+		err = c.rows.model.Engine.Rows(ctx, sql+" FROM "+from, func(row engine.Row) error {
+			rows = row.Int(0)
+			return nil
+		})
+		if len(left) == 0 || err != nil {
+			return rows, err
+		}
+	}
 }
 
 func (c *sourceCheck) addDefinition() {
@@ -116,7 +152,6 @@ func (c *sourceCheck) addDefinition() {
 	}
 }
 
-// run evaluates the expressions on every row, which is what trips on a value that cannot be read.
 func (c *sourceCheck) run(ctx context.Context) (SourceSummary, error) {
 	r, source := c.rows, c.rows.Source()
 	summary := SourceSummary{Name: source.Name}
@@ -124,25 +159,12 @@ func (c *sourceCheck) run(ctx context.Context) (SourceSummary, error) {
 	if err != nil {
 		return summary, err
 	}
-	for _, key := range slices.Sorted(maps.Keys(c.choices)) {
-		const together = 100 // which keeps a statement within any engine's size
-		for lists := range slices.Chunk(c.choices[key], together) {
-			c.add("("+isAmong(key, lists)+")", nil)
+	if summary.Rows, err = c.evaluate(ctx, from, c.shared()); r.model.Engine.MayBeOfARow(ctx, err) {
+		var own []string // which leave out the rows that the filters do
+		for _, operand := range c.operands {
+			own = append(own, expr.OnlyIf(operand.Filter, cmp.Or(operand.Value, "1")))
 		}
-	}
-	d := r.dialect()
-	for left := c.expressions; err == nil; {
-		sql := "SELECT count(*)"
-		for taken := 1; len(left) > 0 && taken < d.MaxColumns && len(sql) < d.MaxBytes/2; taken++ {
-			sql, left = sql+", "+d.Evaluate.Of(left[0]), left[1:]
-		}
-		err = r.model.Engine.Rows(ctx, sql+" FROM "+from, func(row engine.Row) error {
-			summary.Rows = row.Int(0)
-			return nil
-		})
-		if len(left) == 0 {
-			break
-		}
+		summary.Rows, err = c.evaluate(ctx, from, own)
 	}
 	if summary.Notes = r.Notes(); !source.Time.IsSet() && source.Valid == nil {
 		return summary, err

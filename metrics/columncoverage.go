@@ -37,6 +37,13 @@ func (m *Model) filledDays(ctx context.Context, aggregate Aggregate, runs ...cal
 		})
 		return filled, err
 	}
+	if filled, err = m.countFilled(ctx, aggregate, runs, false); m.Engine.MayBeOfARow(ctx, err) {
+		return m.countFilled(ctx, aggregate, runs, true)
+	}
+	return filled, err
+}
+
+func (m *Model) countFilled(ctx context.Context, aggregate Aggregate, runs []calendar.Range, leniently bool) (filled []dayCount, err error) {
 	rows, err := m.Rows(ctx, aggregate.Source)
 	if err != nil {
 		return nil, err
@@ -45,7 +52,7 @@ func (m *Model) filledDays(ctx context.Context, aggregate Aggregate, runs ...cal
 	if err != nil {
 		return nil, err
 	}
-	present, err := rows.present(aggregate.Of)
+	present, err := rows.filled(aggregate.Of, leniently)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 const dayLength = 24 * time.Hour
@@ -128,7 +129,7 @@ func (c *conversionJoin) print(r *Rows) (string, error) {
   FROM (%s) AS events CROSS JOIN (VALUES (0), (1)) AS steps(back) GROUP BY 1, 2 HAVING count(*) > 0`, c.stretch(r, "happened"), events)
 	opens := c.stretch(r, c.time(r, c.clock, c.After))
 	if !slices.Contains(c.filters, "") { // other rows are not looked up
-		opens = onlyIf(engine.AnyOf(c.filters), opens)
+		opens = expr.OnlyIf(engine.AnyOf(c.filters), opens)
 	}
 	return fmt.Sprintf("\nLEFT JOIN (%s) AS %s ON %s AND %s = %[2]s.stretch", ends, c.alias, c.id.Equals(engine.ID{SQL: c.alias + ".id", Integer: c.toID.Integer}), opens), err
 }

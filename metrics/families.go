@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
@@ -41,7 +42,7 @@ func (q *sourceQuery) chosenValues(key string) string {
 			among = append(among, t.Choice.Among)
 		}
 	}
-	return onlyIf(isAmong(key, among), key)
+	return expr.OnlyIf(isAmong(key, among), key)
 }
 
 func isAmong(key string, lists []string) string {

@@ -171,6 +171,13 @@ func (g *gathering) tally(ctx context.Context) error {
 		plan.Ranges = append(plan.Ranges, tally.Range{First: first, End: end})
 	}
 	groups, err := tally.Run(ctx, g.rows.model.Engine, plan)
+	if !errors.Is(err, tally.ErrTooManyGroups) && g.rows.model.Engine.MayBeOfARow(ctx, err) {
+		// Totals share a value, which is worked out for every row. Their filters may leave out the one at fault.
+		for i, t := range plan.Totals {
+			plan.Totals[i].Filter, plan.Totals[i].Value = expr.InOrder(t.Filter), expr.OnlyIf(t.Filter, t.Value)
+		}
+		groups, err = tally.Run(ctx, g.rows.model.Engine, plan)
+	}
 	if errors.Is(err, tally.ErrTooManyGroups) {
 		return g.tooMany()
 	}

@@ -131,7 +131,7 @@ func (m marking) print() string {
 	slice, where, own := m.rowSQL()
 	value := m.totals[0].Value
 	if !slices.Contains(own, "") {
-		value = onlyIf(engine.AnyOf(own), value)
+		value = expr.OnlyIf(engine.AnyOf(own), value)
 	}
 	items, keys := []string{slice + " AS slice", value + " AS v"}, ""
 	for i, dimension := range m.grouped {
@@ -152,7 +152,7 @@ func (m marking) print() string {
 			end := min(first+m.perWord(), len(m.fields))
 			for block := range m.rangeBlocks() {
 				word := len(words)
-				marks := onlyIf(taken, fmt.Sprintf("coalesce(r%d * (%s), -1)", block, m.placesSQL(first, end)))
+				marks := expr.OnlyIf(taken, fmt.Sprintf("coalesce(r%d * (%s), -1)", block, m.placesSQL(first, end)))
 				words, cases = append(words, fmt.Sprintf("%s AS w%d", d.BitOr.Of(marks), word)), append(cases, fmt.Sprintf("WHEN %d THEN w%[1]d", word))
 				for bit := 0; bit < (end-first)*m.width(); bit += pieceBits {
 					pieces = append(pieces, fmt.Sprintf("(%d, %d, %d)", word, word*wordBits+bit, int64(1)<<bit))

@@ -14,6 +14,7 @@ import (
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/engine/ledger"
 	"github.com/noctua-metrics/noctua/internal/cache"
+	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 // RollupPlan is what one of a rollup's tables should hold.
@@ -196,7 +197,7 @@ func (p *RollupPlan) query(days []calendar.Date, measures []measure) (string, er
 		inner, outer = append(inner, key.value.sql()+" AS "+key.name), append(outer, key.name)
 	}
 	for _, m := range measures {
-		inner = append(inner, onlyIf(m.Filter, cmp.Or(m.Value, "1"))+" AS "+m.name)
+		inner = append(inner, expr.OnlyIf(m.Filter, cmp.Or(m.Value, "1"))+" AS "+m.name)
 		outer = append(outer, fmt.Sprintf("%s(%s) AS %[2]s", m.agg, m.name))
 	}
 	return fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s WHERE %s) AS source_rows GROUP BY %s ORDER BY 1",
@@ -210,13 +211,6 @@ func dayNumber(clock engine.Clock, days []calendar.Date, zone *time.Location) st
 		day = "coalesce(" + clock.Day(calendar.Range{From: dated[0], To: dated[len(dated)-1]}, zone) + ", " + day + ")"
 	}
 	return "CAST(" + day + " AS BIGINT)"
-}
-
-func onlyIf(condition, value string) string {
-	if condition == "" {
-		return value
-	}
-	return "CASE WHEN " + condition + " THEN " + value + " END"
 }
 
 // verify fails if anything that some days were built from has changed since the plan was made.

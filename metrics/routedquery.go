@@ -13,6 +13,7 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/engine/ledger"
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
@@ -155,7 +156,7 @@ func (q *sourceQuery) rollupRows(r *route) string {
 		if values[i] = s.column; q.totals[i].agg == configs.Count {
 			values[i] = "nullif(" + s.column + ", 0)"
 		}
-		values[i] = onlyIf(s.filter, values[i])
+		values[i] = expr.OnlyIf(s.filter, values[i])
 	}
 	columns := strings.Join(append([]string{ledger.DayColumn}, slices.Compact(slices.Sorted(slices.Values(r.columns)))...), ", ")
 	return fmt.Sprintf("SELECT %s\n  FROM (%s) AS rolled\n  WHERE %s", selectList(slice, r.dimensions, values), r.state.Select(columns, r.days), cmp.Or(r.where, "true"))
@@ -174,7 +175,7 @@ func (q *sourceQuery) restRows(r *route) (string, error) {
 	slice, where, own := q.rowSQL()
 	values := make([]string, len(q.totals))
 	for i, t := range q.totals {
-		values[i] = onlyIf(own[i], cmp.Or(t.Value, "1"))
+		values[i] = expr.OnlyIf(own[i], cmp.Or(t.Value, "1"))
 	}
 	return fmt.Sprintf("SELECT %s\n  FROM %s\n  WHERE %s", selectList(slice, q.dimensions, values), from, And(onDays(clock, r.rest, q.rows.model.Project.Timezone), where)), err
 }

@@ -215,20 +215,26 @@ func (r *Rows) Operand(aggregate Aggregate) (Operand, error) {
 	return Operand{filter, "CAST(" + number + " AS DOUBLE PRECISION)", choice}, err
 }
 
-// present returns SQL for whether a row has a value. It agrees with the sum, which makes their ratio an average.
+// present returns SQL for whether a row has a value.
 func (r *Rows) present(of configs.Text) (string, error) {
 	value, err := r.evaluate(r.root, of, columnsFirst)
 	if err != nil {
 		return "", err
 	}
-	sql, err := value.As(value.Type)
-	if value.Type == expr.Text {
-		return "(" + sql + " <> '')", err
-	}
+	return value.Present(r.dialect())
+}
+
+// filled is present for counting a column's days, which takes in rows that the metric leaves out. Once some value
+// has failed to be worked out, it leniently asks only for the columns that the value needs.
+func (r *Rows) filled(of configs.Text, leniently bool) (string, error) {
+	value, err := r.evaluate(r.root, of, columnsFirst)
 	if err != nil {
-		sql, err = value.Label(r.dialect())
+		return "", err
 	}
-	return "(" + sql + " IS NOT NULL)", err
+	if _, isColumn := r.root.table.Column(of.Value); isColumn || leniently {
+		return value.Supplied(r.dialect()), nil
+	}
+	return value.Present(r.dialect())
 }
 
 func (r *Rows) distinctKey(of configs.Text) (string, error) {

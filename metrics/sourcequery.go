@@ -10,6 +10,7 @@ import (
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/dialect"
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
@@ -235,7 +236,7 @@ func (q *sourceQuery) printBy(keys []string, further string) string {
 	families, familyOf := q.families(keys, own)
 	aggregates := make([]string, len(families))
 	for i, f := range families {
-		value := onlyIf(f.Filter, cmp.Or(f.Value, "1"))
+		value := expr.OnlyIf(f.Filter, cmp.Or(f.Value, "1"))
 		if aggregates[i] = f.aggregate(q.rows.dialect(), fmt.Sprintf("v%d", i)); value == "1" {
 			aggregates[i] = "count(*)"
 		} else {
@@ -254,7 +255,7 @@ func (q *sourceQuery) printBy(keys []string, further string) string {
 		for i, t := range q.totals {
 			part := fmt.Sprint("v", familyOf[i])
 			if key := slices.Index(keys, t.Choice.Key); key >= 0 {
-				part = onlyIf(fmt.Sprintf("k%d IN (%s)", key, t.Choice.Among), part)
+				part = expr.OnlyIf(fmt.Sprintf("k%d IN (%s)", key, t.Choice.Among), part)
 			}
 			if t.agg == configs.Count {
 				t.agg = configs.Sum

@@ -41,6 +41,8 @@ type Dialect struct {
 	// Bytewise makes a text compare by its bytes.
 	Bytewise     Form
 	Lower, Upper Form
+	// Compose gives a text in Unicode's form NFC.
+	Compose Form
 	// Concat (a list with commas) skips nulls.
 	Concat Form
 	// These take a negative count or position as from the end.

@@ -20,6 +20,7 @@ var DuckDB = &Dialect{
 	Bytewise:  "%[1]s",
 	Lower:     "lower(%[1]s)",
 	Upper:     "upper(%[1]s)",
+	Compose:   "nfc_normalize(%[1]s)",
 	Concat:    "concat(%[1]s)",
 	Left:      "left(%[1]s, %[2]s)",
 	Right:     "right(%[1]s, %[2]s)",

@@ -32,6 +32,7 @@ var PostgreSQL = &Dialect{
 	// Under the C collation only ASCII has cases.
 	Lower:     `(lower(%[1]s COLLATE "und-x-icu") COLLATE "C")`,
 	Upper:     `(upper(%[1]s COLLATE "und-x-icu") COLLATE "C")`,
+	Compose:   "CASE WHEN getdatabaseencoding() = 'UTF8' THEN normalize(%[1]s) ELSE %[1]s END", // it refuses any other
 	Concat:    "concat(%[1]s)",
 	Left:      "left(%[1]s, %[2]s)",
 	Right:     "right(%[1]s, %[2]s)",

@@ -37,6 +37,7 @@ var Trino = &Dialect{
 	Bytewise:  "%[1]s",
 	Lower:     "lower(%[1]s)",
 	Upper:     "upper(%[1]s)",
+	Compose:   "normalize(%[1]s)",
 	Concat:    "concat_ws('', %[1]s)",
 	Left:      "substr(%[1]s, 1, IF(%[2]s < 0, length(%[1]s) + %[2]s, %[2]s))",
 	Right:     "substr(%[1]s, IF(%[2]s < 0, 1 - %[2]s, greatest(length(%[1]s) - %[2]s + 1, 1)))",

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/noctua-metrics/noctua/internal/dialect"
 )
 
@@ -19,6 +17,9 @@ type Scope func(*Name) (Value, error)
 func Print(node Node, d *dialect.Dialect, scope Scope) (Value, error) {
 	if written, repeated := terms(node); repeated-written > maxRepeated {
 		return Value{}, tooComplex(node)
+	}
+	if hasAccents(node) {
+		scope = composing(d, scope)
 	}
 	return printNode(node, d, scope)
 }
@@ -39,6 +40,7 @@ func printNode(node Node, d *dialect.Dialect, scope Scope) (Value, error) {
 		p.args = append(p.args, value.Widened(d))
 	}
 	value := p.print()
+	value.Inputs = func() string { return supplied(d, p.call.Function, p.args) }
 	return value, p.err
 }
 
@@ -223,14 +225,8 @@ func (p *printer) equality() Value {
 	if slices.Contains(args[1:], "''") {
 		args[0] = "coalesce(" + args[0] + ", '')"
 	}
-	// Text with its accents apart may have been copied from data that has them so.
-	for _, arg := range p.args[1:] {
-		if arg.literal != nil && !norm.NFC.IsNormalString(arg.literal.Text) {
-			args = append(args, Quote(arg.literal.Text))
-		}
-	}
 	among, form := strings.Join(args[1:], ", "), "%s = %s"
-	if p.call.Function == "in" || len(args) > 2 {
+	if p.call.Function == "in" {
 		form = "%s IN (%s)"
 	}
 	value := boolean(form, args[0], among)

@@ -47,6 +47,8 @@ type Value struct {
 	// Read, if set, prints the value as a type that its use asks for, as a column of a text file or
 	// a quoted literal can be. It returns "" for a type that it has no reading of.
 	Read func(Type) (string, error)
+	// Inputs prints Supplied, and is set for a value that can fail to be worked out.
+	Inputs func() string
 	// Choice is set for a condition that has that form.
 	Choice Choice
 
@@ -64,13 +66,16 @@ func (c Choice) And(conditions ...string) Choice {
 	return c
 }
 
-// Conjunction returns the first choice among conditions that must all hold, with the SQL of the others as its rest.
+// Conjunction returns the first choice among conditions that must all hold, with the SQL of the later ones as its rest.
+// The earlier ones go into its key, which may be at fault where they do not hold.
 func Conjunction(conditions []Value, printed []string) Choice {
 	at := slices.IndexFunc(conditions, func(v Value) bool { return v.Choice.Key != "" })
 	if at < 0 {
 		return Choice{}
 	}
-	return conditions[at].Choice.And(slices.Concat(printed[:at], printed[at+1:])...)
+	choice := conditions[at].Choice.And(printed[at+1:]...)
+	choice.Key = OnlyIf(strings.Join(printed[:at], " AND "), choice.Key)
+	return choice
 }
 
 // SQL returns a value of one type.
@@ -78,10 +83,14 @@ func SQL(t Type, sql string) Value { return Value{Type: t, sql: sql} }
 
 // Map returns the value with wrap applied to whatever SQL it is printed as.
 func (v Value) Map(wrap func(sql string) string) Value {
-	if v.Read == nil {
-		return SQL(v.Type, wrap(v.sql))
+	var inputs func() string
+	if v.Inputs != nil {
+		inputs = func() string { return wrap(v.Inputs()) }
 	}
-	return Value{Type: v.Type, Whole: v.Whole, Single: v.Single, Read: func(t Type) (string, error) {
+	if v.Read == nil {
+		return Value{Type: v.Type, Inputs: inputs, sql: wrap(v.sql)}
+	}
+	return Value{Type: v.Type, Whole: v.Whole, Single: v.Single, Inputs: inputs, Read: func(t Type) (string, error) {
 		sql, err := v.Read(t)
 		if sql == "" || err != nil {
 			return "", err
@@ -96,7 +105,7 @@ func (v Value) Widened(d *dialect.Dialect) Value {
 	if !v.Single {
 		return v
 	}
-	return Value{Type: v.Type, Read: func(t Type) (string, error) {
+	return Value{Type: v.Type, Inputs: v.Inputs, Read: func(t Type) (string, error) {
 		sql, err := v.Read(t)
 		if t == Number && err == nil {
 			sql = d.Widen.Of(sql)
@@ -223,7 +232,7 @@ func (l *Literal) read(t Type) (string, error) {
 			return fmt.Sprintf("INTERVAL '%d' %s", length, parts[2]), nil
 		}
 	default:
-		return Quote(norm.NFC.String(l.Text)), nil // as text files are read, and nearly all text is stored
+		return Quote(norm.NFC.String(l.Text)), nil // see accents.go
 	}
 	return "", &Error{l.Offset(), fmt.Sprintf("%s is not %s", Quote(l.Text), t.described()), "write it like " + example}
 }

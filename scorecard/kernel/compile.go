@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/packed"
 	"github.com/noctua-metrics/noctua/scorecard/plan"
 	"github.com/noctua-metrics/noctua/stats"
@@ -29,6 +30,8 @@ type population struct {
 	experiments []*experiment
 	space       *packed.Space
 	sieve       *sieve
+	// sparing has each value worked out only in the rows that its own filter takes.
+	sparing bool
 }
 
 // experiment is a plan's experiment, with its SQL resolved to fields of records.
@@ -104,13 +107,13 @@ type cut struct {
 	segmentOf [][]int32 // by label, then code
 }
 
-func compile(p *plan.Plan, space *packed.Space) *run {
+func compile(p *plan.Plan, space *packed.Space, sparing bool) *run {
 	r := &run{axis: newAxis(p), space: space}
 	bySubject := map[string]*population{}
 	compiled := map[*plan.Experiment]*experiment{}
 	for _, e := range p.Experiments {
 		if bySubject[e.Subject] == nil {
-			bySubject[e.Subject] = &population{subject: e.Subject, axis: r.axis, space: space, textIDs: p.HasTextIDs(e.Subject)}
+			bySubject[e.Subject] = &population{subject: e.Subject, axis: r.axis, space: space, sparing: sparing, textIDs: p.HasTextIDs(e.Subject)}
 			r.populations = append(r.populations, bySubject[e.Subject])
 		}
 		population := bySubject[e.Subject]
@@ -147,7 +150,7 @@ func (p *population) compile(planned *plan.Plan, e *plan.Experiment) *experiment
 	if e.Log.Experiment != "" {
 		x.key = x.log.addKey(e.Log.Experiment, e.Log.Key, bits.Len(uint(len(planned.Experiments))))
 	}
-	filter := x.log.addFlag(e.Log.Filter)
+	filter := x.log.addFlag(p.inOrder(e.Log.Filter))
 	x.filter = x.log.flags[filter].Field
 	x.variant = x.log.addLabel(e.Log.Variant, "the variant", variantBits)
 
@@ -174,6 +177,13 @@ func (p *population) compile(planned *plan.Plan, e *plan.Experiment) *experiment
 	return x
 }
 
+func (p *population) inOrder(condition string) string {
+	if p.sparing {
+		return expr.InOrder(condition)
+	}
+	return condition
+}
+
 func (p *population) compileColumns(x *experiment) {
 	snapshots := map[*[]calendar.Date]*snapshots{}
 	newColumn := func(c plan.Column) column {
@@ -181,7 +191,11 @@ func (p *population) compileColumns(x *experiment) {
 			snapshots[c.Balance.Days] = p.axis.snapshots(*c.Balance.Days)
 		}
 		f := p.feed(events, c.Feed)
-		in := &input{feed: f, flag: f.addFlag(c.Condition()), window: newWindow(c, snapshots[c.Balance.Days])}
+		condition := p.inOrder(c.Condition())
+		if p.sparing {
+			c.Value = expr.OnlyIf(c.Filter, c.Value)
+		}
+		in := &input{feed: f, flag: f.addFlag(condition), window: newWindow(c, snapshots[c.Balance.Days])}
 		f.lookBack = max(f.lookBack, in.window.lookBack())
 		compiled := column{input: in, op: c.Op, averages: c.Balance.Reading == plan.Average}
 		if c.Value != "" {

@@ -20,13 +20,19 @@ import (
 
 // Run returns a result for each of the plan's experiments, in order.
 func Run(ctx context.Context, e *engine.Engine, p *plan.Plan) ([]*plan.Result, error) {
-	return engine.InSpace(ctx, e, func(ctx context.Context, space *packed.Space) ([]*plan.Result, error) {
-		return runIn(ctx, e, p, space)
-	})
+	run := func(sparing bool) ([]*plan.Result, error) {
+		return engine.InSpace(ctx, e, func(ctx context.Context, space *packed.Space) ([]*plan.Result, error) {
+			return compile(p, space, sparing).complete(ctx, e)
+		})
+	}
+	results, err := run(false)
+	if e.MayBeOfARow(ctx, err) { // columns share a value, and their filters may leave out the row at fault
+		return run(true)
+	}
+	return results, err
 }
 
-func runIn(ctx context.Context, e *engine.Engine, p *plan.Plan, space *packed.Space) ([]*plan.Result, error) {
-	r := compile(p, space)
+func (r *run) complete(ctx context.Context, e *engine.Engine) ([]*plan.Result, error) {
 	if err := r.scan(ctx, e); err != nil {
 		return nil, err
 	}
