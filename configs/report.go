@@ -157,14 +157,6 @@ func periodsFor(c calendar.Comparison) []string {
 	return slices.DeleteFunc(slices.Clone(calendar.PeriodNames), func(name string) bool { return !c.Fits(calendar.Period(name)) })
 }
 
-// filledList is texts for a list that cannot be empty.
-func (v value) filledList() []Text {
-	if len(v.items()) == 0 {
-		v.refuse(fmt.Sprintf("`%s` is empty", v.key), "list at least one")
-	}
-	return v.texts()
-}
-
 // selection reads `true`, or names and tags of experiments.
 func (v value) selection() *Selection {
 	s, all := &Selection{}, v.project.Experiments.All()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -110,4 +111,63 @@ func (b *batch) addReads(ctx context.Context, reads []Read) error {
 		}
 	}
 	return b.catalog.purge(ctx, dropReads, int64(today-readWindow))
+}
+
+// use is a follow, a day's reads by a person, or with no person the last read.
+type use struct {
+	node, person ID
+	isFollow     bool
+	day          day
+	count        int64
+}
+
+// eachUse gives the reads of one node by one person together.
+func eachUse(ctx context.Context, q querier, among scope, today day, visit func(use)) error {
+	var u use
+	for _, query := range []string{
+		"SELECT node, person, true, 0, 0 FROM catalog_follows WHERE ",
+		"SELECT node, '', false, day, 0 FROM catalog_last_reads WHERE ",
+		"SELECT node, person, false, day, count FROM catalog_reads WHERE ",
+	} {
+		err := eachRow(ctx, q, query+among.where+" ORDER BY 1, 2", among.args, []any{&u.node, &u.person, &u.isFollow, &u.day, &u.count}, func() error {
+			if u.count == 0 || u.day > today-readWindow {
+				visit(u)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *index) addUse(u use) {
+	n := x.number(u.node)
+	s := x.slots[n]
+	if u.person == "" {
+		s.lastRead = max(s.lastRead, u.day)
+		return
+	}
+	person := x.number(u.person)
+	if !x.slots[person].isListed && len(x.readBy[person]) == 0 { // they may have been known only as an owner
+		x.shape++
+	}
+	if u.isFollow {
+		if follow := (arc{person, followedBy}); !slices.Contains(s.out, follow) {
+			s.out, x.slots[person].in = append(s.out, follow), append(x.slots[person].in, arc{n, followedBy})
+		}
+		return
+	}
+	at, isKnown := slices.BinarySearchFunc(s.reads, person, func(r reading, person number) int { return int(r.person - person) })
+	if !isKnown {
+		s.reads = slices.Insert(s.reads, at, reading{person: person})
+		x.marks[n].readers++
+	}
+	r := &s.reads[at]
+	r.count, r.days = int32(min(int64(r.count)+u.count, math.MaxInt32)), r.days|1<<max(x.today-u.day, 0)
+	if x.readBy[person] == nil {
+		x.readBy[person] = map[number]int32{}
+	}
+	x.readBy[person][n] = r.count
 }

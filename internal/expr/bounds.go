@@ -58,23 +58,17 @@ func textBytes(node Node, depth int) (int, error) {
 
 // copied counts the nodes that an engine repeats as it writes out NULLIF and its like as CASE. Nesting
 // those doubles the work of planning at each level. It stops counting past the limit.
-func copied(node Node, copies int) (count int) {
+func copied(node Node, written int) (count int) {
 	call, ok := node.(*Call)
-	if count = copies - 1; !ok {
+	if count = written - 1; !ok {
 		return count
 	}
 	for i := 0; i < len(call.Args) && count <= maxCopied; i++ {
-		times := 1
-		switch f := call.Function; {
-		case f == "case of" && i == 0:
-			times = len(call.Args)/2 - 1
-		case f == "split_part", f == "ln", (f == "nullif" || f == "between") && i == 0, (f == "/" || f == "%") && i == 1:
-			times = 2
-		}
-		if copies*times > maxCopied {
+		times := written * copies(call, i)
+		if times > maxCopied {
 			return maxCopied + 1
 		}
-		count += copied(call.Args[i], copies*times)
+		count += copied(call.Args[i], times)
 	}
 	return count
 }
