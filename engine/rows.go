@@ -59,11 +59,3 @@ func (r Row) Int(column int) int64 {
 	}
 	return r.batch.Column(column).(*array.Int64).Value(r.index)
 }
-
-// Index returns the position of the named column, or -1.
-func (r Row) Index(name string) int {
-	if found := r.batch.Schema().FieldIndices(name); len(found) > 0 {
-		return found[0]
-	}
-	return -1
-}

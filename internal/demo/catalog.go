@@ -61,7 +61,7 @@ var habits = []struct{ resources, people string }{
 func usage(today calendar.Date, random *rand.Rand) []byte {
 	text := bytes.NewBufferString("date,person,resource,count\n")
 	for day := today - 28; day < today; day++ {
-		if weekday := day.Start(time.UTC).Weekday(); weekday == time.Saturday || weekday == time.Sunday {
+		if weekday := day.Weekday(); weekday == time.Saturday || weekday == time.Sunday {
 			continue
 		}
 		for _, habit := range habits {

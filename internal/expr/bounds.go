@@ -7,7 +7,6 @@ import "fmt"
 const (
 	MaxDepth     = 64
 	MaxTextBytes = 64 << 10
-	maxCopied    = 2000
 	// nameBytes stands for the length of a column's values.
 	nameBytes = 100
 )
@@ -54,21 +53,4 @@ func textBytes(node Node, depth int) (int, error) {
 		return 0, &Error{node.Offset(), "this could make a very long text", fmt.Sprintf("the limit is %d bytes", MaxTextBytes)}
 	}
 	return size, nil
-}
-
-// copied counts the nodes that an engine repeats as it writes out NULLIF and its like as CASE. Nesting
-// those doubles the work of planning at each level. It stops counting past the limit.
-func copied(node Node, written int) (count int) {
-	call, ok := node.(*Call)
-	if count = written - 1; !ok {
-		return count
-	}
-	for i := 0; i < len(call.Args) && count <= maxCopied; i++ {
-		times := written * copies(call, i)
-		if times > maxCopied {
-			return maxCopied + 1
-		}
-		count += copied(call.Args[i], times)
-	}
-	return count
 }

@@ -4,6 +4,9 @@ package expr
 // Nesting doubles them each time: thirty ln( would take all of its memory before it read a row.
 const maxRepeated = 20_000
 
+// maxCopied is the tighter bound that CheckBounds sets on the same terms.
+const maxCopied = 2000
+
 // copies returns how often DuckDB writes out an argument of a call, as it is printed.
 func copies(call *Call, arg int) int {
 	switch function := call.Function; {
@@ -29,4 +32,21 @@ func terms(node Node) (written, repeated float64) {
 
 func tooComplex(node Node) *Error {
 	return &Error{node.Offset(), "the expression is too complex", "nest fewer functions"}
+}
+
+// copied counts the nodes that an engine repeats as it writes out NULLIF and its like as CASE. Nesting
+// those doubles the work of planning at each level. It stops counting past the limit.
+func copied(node Node, written int) (count int) {
+	call, ok := node.(*Call)
+	if count = written - 1; !ok {
+		return count
+	}
+	for i := 0; i < len(call.Args) && count <= maxCopied; i++ {
+		times := written * copies(call, i)
+		if times > maxCopied {
+			return maxCopied + 1
+		}
+		count += copied(call.Args[i], times)
+	}
+	return count
 }

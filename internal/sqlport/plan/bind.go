@@ -133,6 +133,9 @@ func negatedIf(negate bool, e *expr) *expr {
 	return strict("not", pgsql.Bool, e.at, func(v []any) any { return !v[0].(bool) }, e)
 }
 
+func allOf(args ...*expr) *expr { return logic(false, args...) }
+func anyOf(args ...*expr) *expr { return logic(true, args...) }
+
 // logic returns OR, which one true argument decides, or AND, which a false one does.
 func logic(isOr bool, args ...*expr) *expr {
 	return node(map[bool]string{true: "or", false: "and"}[isOr], pgsql.Bool, args[0].at, args, func(r row) any {

@@ -13,7 +13,7 @@ func (j *joiner) join(left, right *source, n *pg.JoinExpr) *source {
 		unsupported(nowhere, "NATURAL JOIN")
 	}
 	if left.facts != nil || right.facts != nil {
-		return j.narrow(left, right, n)
+		return j.joinAsFilter(left, right, n)
 	}
 	width := len(left.columns)
 	joined := &source{columns: slices.Concat(j.refer(left.columns, 0), j.refer(right.columns, width))}
@@ -96,8 +96,8 @@ func (j *joiner) on(joined *source, width int, n *pg.JoinExpr) (conditions []*ex
 	return conditions
 }
 
-// narrow joins a table of metrics to a list of segments, such as the top few. That is a filter, as long as no segment is listed twice.
-func (j *joiner) narrow(table, list *source, n *pg.JoinExpr) *source {
+// joinAsFilter joins a table of metrics to a list of segments, such as the top few. That is a filter, as long as no segment is listed twice.
+func (j *joiner) joinAsFilter(table, list *source, n *pg.JoinExpr) *source {
 	if table.facts == nil {
 		table, list = list, table
 	}

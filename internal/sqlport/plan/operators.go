@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"math"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -37,7 +34,7 @@ func (s *scope) operator(n *pg.A_Expr) *expr {
 		}
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN:
 		ends := s.bindAll(n.Rexpr.GetList().GetItems())
-		return negatedIf(n.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN, logic(false, s.comparison(">=", at, left, ends[0]), s.comparison("<=", at, left, ends[1])))
+		return negatedIf(n.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN, allOf(s.comparison(">=", at, left, ends[0]), s.comparison("<=", at, left, ends[1])))
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		args := s.unify(left, s.bind(n.Rexpr))
 		return negatedIf(n.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, node("same", pgsql.Bool, at, args, func(r row) any { return args[0].eval(r) == args[1].eval(r) }))
@@ -81,7 +78,7 @@ func (p *planner) in(at int32, value *expr, list []*expr) *expr {
 		for _, item := range list {
 			tests = append(tests, p.comparison("=", at, value, item))
 		}
-		return logic(true, tests...)
+		return anyOf(tests...)
 	}
 	args := p.unify(append([]*expr{value}, list...)...)
 	e := member(args[0], at, func() []any { return p.evalInto(nil, args[1:], nil) })
@@ -143,112 +140,4 @@ func (s *scope) inArray(at int32, value *expr, array *pg.Node) *expr {
 		}
 		return values
 	}).identified(array)
-}
-
-var likeParts = regexp.MustCompile(`(?s)\\.|.`)
-
-// match is LIKE (~~) or a regular expression (~), either of which ignores case with a * after it.
-func (p *planner) match(symbol string, at int32, text, pattern *expr) *expr {
-	var compiled *regexp.Regexp
-	var last any
-	var steps int
-	return strict(symbol, pgsql.Bool, at, func(v []any) any {
-		written := v[1].(string)
-		if v[1] != last {
-			source, flags := bounded(written, at), map[bool]string{true: "(?si)", false: "(?s)"}[strings.HasSuffix(symbol, "*")]
-			if strings.HasPrefix(symbol, "~~") {
-				source = "^" + likeParts.ReplaceAllStringFunc(source, func(part string) string {
-					if wild, ok := map[string]string{"%": ".*", "_": "."}[part]; ok {
-						return wild
-					}
-					return regexp.QuoteMeta(strings.TrimPrefix(part, `\`))
-				}) + "$"
-			}
-			var err error
-			if compiled, err = regexp.Compile(flags + source); err != nil {
-				fail(pgsql.BadParameter, at, "%.200s", err)
-			}
-			last, steps = v[1], stepsOf(compiled)
-			p.spend(100 * steps)
-		}
-		p.spend(len(v[0].(string)) * steps / 2)
-		return compiled.MatchString(v[0].(string))
-	}, p.coerce(text, pgsql.Text), p.coerce(pattern, pgsql.Text))
-}
-
-// stepsOf returns the most that matching can do for one character. A short pattern that repeats can do much.
-func stepsOf(compiled *regexp.Regexp) int {
-	tree, _ := syntax.Parse(compiled.String(), syntax.Perl) // it has compiled once
-	program, _ := syntax.Compile(tree.Simplify())
-	return len(program.Inst)
-}
-
-func (p *planner) joined(a, b string, at int32) string {
-	p.spend((len(a) + len(b)) / bytesPerWork)
-	return bounded(a+b, at)
-}
-
-func bounded(text string, at int32) string {
-	checkLength(len(text), at)
-	return text
-}
-
-func checkLength(bytes int, at int32) {
-	if bytes > maxTextBytes {
-		fail(pgsql.OverLimit, at, "this text is too long; the limit is %d bytes", maxTextBytes)
-	}
-}
-
-// finite makes null of what is undefined, as all of Noctua does: a period with no rows must not fail a ratio's whole chart.
-func finite(number float64) any {
-	if math.IsNaN(number) || math.IsInf(number, 0) {
-		return nil
-	}
-	return number
-}
-
-func calculate(symbol string, a, b float64) float64 {
-	switch symbol {
-	case "+":
-		return a + b
-	case "-":
-		return a - b
-	case "*":
-		return a*b + 0 // never -0
-	case "/":
-		return a / b
-	}
-	return math.Mod(a, b)
-}
-
-func (p *planner) arithmetic(symbol string, at int32, left, right *expr) *expr {
-	if slices.ContainsFunc([]*expr{left, right}, func(e *expr) bool { return isTime(e.t) || e.t == pgsql.Interval }) {
-		return p.timeArithmetic(symbol, at, left, right)
-	}
-	if !isNumber(left.t) && !isNumber(right.t) {
-		left = p.coerce(left, pgsql.Float)
-	}
-	args := p.unify(left, right)
-	if t := args[0].t; t == pgsql.Float {
-		return strict(symbol, t, at, func(v []any) any { return finite(calculate(symbol, v[0].(float64), v[1].(float64))) }, args...)
-	}
-	return strict(symbol, args[0].t, at, func(v []any) any {
-		a, b := v[0].(int64), v[1].(int64)
-		rough := calculate(symbol, float64(a), float64(b))
-		if finite(rough) == nil {
-			return nil
-		}
-		toInteger(rough, args[0].t, at)
-		switch symbol {
-		case "+":
-			return a + b
-		case "-":
-			return a - b
-		case "*":
-			return a * b
-		case "/":
-			return a / b
-		}
-		return a % b
-	}, args...)
 }
