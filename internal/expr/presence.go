@@ -45,7 +45,8 @@ func supplied(d *dialect.Dialect, function string, args []Value) string {
 		for i := len(args) - 2; i > 0; i -= 2 {
 			outcomes = append(outcomes, args[i])
 		}
-		args, join = append(outcomes, args[len(args)-1]), " OR "
+		outcomes = append(outcomes, args[len(args)-1])
+		args, join = outcomes, " OR "
 	}
 	var parts []string
 	for _, arg := range args {
