@@ -40,6 +40,24 @@ func TestSuperset(t *testing.T) {
 	w.expect(w.all(catalog.Table), "[table:trino/hive.mart.orders table:trino/iceberg.crm.users]", w.inputs("chart:superset/c2"), "[orders users]", w.columns("table:trino/hive.mart.orders"), "[id:BIGINT]")
 }
 
+func TestASupersetExportThatWasUnpackedAndZippedAgain(t *testing.T) {
+	w := newWorld(t, "")
+	const root = `dashboards\dashboard_export_20270114T101500 (1)\` // as Windows writes it
+	var archive bytes.Buffer
+	packer := zip.NewWriter(&archive)
+	for name, content := range map[string]string{
+		root + `metadata.yaml`:            "{version: 1.0.0, type: Dashboard}",
+		root + `charts\Orders_7.YAML`:     "{uuid: c, slice_name: Orders}",
+		root + `dashboards\Sales_3.yaml`:  "{uuid: b, dashboard_title: Sales, position: {CHART-a: {type: CHART, meta: {uuid: c}}}}",
+		"__MACOSX/charts/._Orders_7.yaml": "\x00\x05",
+	} {
+		must(io.WriteString(must(packer.Create(name)), content))
+	}
+	w.expect(packer.Close(), nil)
+	w.write("dashboards.zip", archive.String())
+	w.expect(w.take("superset", "dashboards.zip").Found, "map[charts:1 dashboards:1]", w.inputs("dashboard:superset/b"), "[Orders]", w.node("chart:superset/c").URL, "https://bi.example.com/explore/?slice_id=7")
+}
+
 func TestPostgresLogs(t *testing.T) {
 	const before, after = `2027-01-14 16:17:30.392 CET,"ana","shop",1,"127.0.0.1:3",6b.30,1,"idle",2027-01-14 16:17:30 CET,3/2,0,`, `,,,,,,,,,"psql","client backend",,0` + "\n"
 	w := newWorld(t, "-- log/a.csv --\n"+

@@ -145,8 +145,8 @@ func (l *lineage) readEvent(event map[string]gjson.Result) error {
 		return err
 	}
 	job := event["job"].Map()
-	namespace, name := namespaceOf(job), text(job["name"])
-	if strings.TrimSpace(name) == "" {
+	namespace, name := namespaceOf(job), nameIn(job["name"])
+	if name == "" {
 		return errors.New("it has no `job` with a `name`")
 	}
 	var ends [2][]dataset
@@ -236,7 +236,7 @@ var addressOptions = regexp.MustCompile(`[?;][\w. -]+=.*`)
 
 // namespaceOf leaves a URL's login and options out, since a namespace shows in IDs and clusters.
 func namespaceOf(field map[string]gjson.Result) string {
-	scheme, rest, isURL := strings.Cut(catalog.WithoutSecrets(text(field["namespace"])), "://")
+	scheme, rest, isURL := strings.Cut(catalog.WithoutSecrets(nameIn(field["namespace"])), "://")
 	if !isURL {
 		return scheme
 	}
@@ -247,9 +247,11 @@ func namespaceOf(field map[string]gjson.Result) string {
 	return scheme + "://" + rest
 }
 
+func nameIn(value gjson.Result) string { return strings.TrimSpace(text(value)) }
+
 func (l *lineage) readDataset(entry gjson.Result, at time.Time) (dataset, error) {
 	field := entry.Map()
-	d, facets := dataset{namespaceOf(field), catalog.WithoutSecrets(text(field["name"]))}, field["facets"].Map()
+	d, facets := dataset{namespaceOf(field), catalog.WithoutSecrets(nameIn(field["name"]))}, field["facets"].Map()
 	if strings.Trim(d.Name, " .") == "" {
 		return d, errors.New("a dataset has no `name`")
 	}
@@ -257,8 +259,8 @@ func (l *lineage) readDataset(entry gjson.Result, at time.Time) (dataset, error)
 		database, _, _ := strings.Cut(strings.TrimPrefix(source.Path, "/"), "/")
 		l.homes[d.Namespace] = &Home{Platform: source.Scheme, Database: database}
 	}
-	if link := facets["symlinks"].Get(`identifiers.#(type=="TABLE")`); text(link.Get("name")) != "" {
-		l.aliases[d] = &dataset{namespaceOf(link.Map()), text(link.Get("name"))}
+	if link := facets["symlinks"].Get(`identifiers.#(type=="TABLE")`); nameIn(link.Get("name")) != "" {
+		l.aliases[d] = &dataset{namespaceOf(link.Map()), nameIn(link.Get("name"))}
 	}
 	said := describe(facets)
 	for _, column := range facets["schema"].Get("fields").Array() {
@@ -266,8 +268,10 @@ func (l *lineage) readDataset(entry gjson.Result, at time.Time) (dataset, error)
 			said.Columns = append(said.Columns, catalog.Column{Name: name, Type: text(column.Get("type")), Description: text(column.Get("description"))})
 		}
 	}
-	if count := field["inputFacets"].Get("dataQualityMetrics.rowCount"); count.Type == gjson.Number {
-		said.Rows = new(count.Int())
+	for _, group := range []string{"facets", "inputFacets"} { // producers differ
+		if count := field[group].Get("dataQualityMetrics.rowCount"); count.Type == gjson.Number {
+			said.Rows = new(count.Int())
+		}
 	}
 	state := l.state(d)
 	isLatest := !at.Before(state.described)

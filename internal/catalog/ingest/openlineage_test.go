@@ -63,3 +63,12 @@ func TestFilesThatAreATableGoByItsName(t *testing.T) {
 	w.take("openlineage", "e.json")
 	w.expect(w.all(catalog.Table), "[table:hive/mart.orders table:s3/lake/Raw/orders]")
 }
+
+func TestSpacesAroundNamesMakeNoOtherEntry(t *testing.T) {
+	w := newWorld(t, `-- e.jsonl --
+{"eventTime": "2027-01-14T01:00:00Z", "job": {"namespace": "n", "name": "j"}, "outputs": [{"namespace": "s3://lake", "name": "a"}, {"namespace": "trino://host", "name": "hive.s.t"}]}
+{"eventTime": "2027-01-14T02:00:00Z", "job": {"namespace": " n ", "name": " j "}, "outputs": [{"namespace": " s3://lake ", "name": " a "},
+  {"namespace": "trino://host ", "name": " hive.s.t ", "facets": {"dataQualityMetrics": {"rowCount": 1200}}}]}`)
+	w.take("openlineage", "e.jsonl")
+	w.expect(w.all(catalog.Job), "[job:openlineage/n/j]", w.all(catalog.Table), "[table:s3/lake/a table:trino/hive.s.t]", *w.node("table:trino/hive.s.t").Details.Rows, 1200)
+}

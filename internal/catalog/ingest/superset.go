@@ -71,6 +71,9 @@ func extractSuperset(b *batch) error {
 			return b.fileFault(root, fmt.Errorf("%w; name the zip that Superset exports, or the folder that it unpacks to", err))
 		}
 		defer archive.Close() //nolint:errcheck // only read
+		for _, file := range archive.File {
+			file.Name = strings.ReplaceAll(file.Name, `\`, "/") // as some Windows tools write them
+		}
 		files = archive
 	}
 	assets, err := b.readAssets(files)
@@ -100,17 +103,20 @@ func extractSuperset(b *batch) error {
 	return nil
 }
 
+// exportFolder is an export's own, and those that people put around it, which may be named "dashboards" too.
+var exportFolder = regexp.MustCompile(`^.*_export_\d{8}T\d{6}[^/]*/`)
+
 func (b *batch) readAssets(files fs.FS) (map[string][]*supersetAsset, error) {
 	assets, room := map[string][]*supersetAsset{}, maxExportBytes
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		place := b.label(b.request.Path) + "/" + name
-		folders := strings.Split(path.Dir(name), "/")
+		folders := strings.Split(path.Dir(exportFolder.ReplaceAllString(name, "")), "/")
 		kind := slices.IndexFunc(folders, func(folder string) bool {
 			return slices.Contains([]string{"databases", "datasets", "charts", "dashboards"}, folder)
 		})
 		if err = cmp.Or(b.ctx.Err(), err); err != nil {
 			return &Fault{place, err}
-		} else if ending := path.Ext(name); !entry.Type().IsRegular() || kind < 0 || strings.HasPrefix(entry.Name(), ".") || ending != ".yaml" && ending != ".yml" {
+		} else if ending := strings.ToLower(path.Ext(name)); !entry.Type().IsRegular() || kind < 0 || strings.HasPrefix(entry.Name(), ".") || ending != ".yaml" && ending != ".yml" {
 			return nil
 		}
 		file, err := files.Open(name)
@@ -184,7 +190,7 @@ func (b *batch) addDataset(dataset *supersetAsset, home Home) (tables []catalog.
 }
 
 // An export names a file after its asset's title and number, which is all that it tells of the number.
-var assetNumber = regexp.MustCompile(`(?:_|/)(\d+)\.ya?ml$`)
+var assetNumber = regexp.MustCompile(`(?i)(?:_|/)(\d+)\.ya?ml$`)
 
 func (b *batch) supersetNode(kind catalog.Kind, asset *supersetAsset, name, page, key string) catalog.Node {
 	node := catalog.Node{ID: catalog.NewID(kind, "superset", asset.UUID), Name: name, Description: asset.Description, Tags: asset.Tags, Platform: "superset"}
