@@ -198,21 +198,17 @@ func (in *datedInput) printDays() error {
 }
 
 // widened returns runs of days with some more on either side.
-func widened(runs []calendar.Range, back, ahead int) (wide []calendar.Range) {
+func widened(runs []calendar.Range, back, ahead int) []calendar.Range {
+	var undated, wide []calendar.Range
 	for _, run := range runs {
 		if run.From == engine.Undated {
-			if wide, run.From = append(wide, calendar.Range{From: run.From, To: run.From}), firstDate; run.Days() <= 0 {
-				continue
-			}
+			undated, run.From = []calendar.Range{{From: run.From, To: run.From}}, firstDate
 		}
-		run = calendar.Range{From: run.From - calendar.Date(back), To: run.To + calendar.Date(ahead)}.Intersection(allDays)
-		if last := len(wide) - 1; last >= 0 && wide[last].To >= run.From {
-			wide[last].To = run.To
-		} else {
-			wide = append(wide, run)
+		if run.Days() > 0 {
+			wide = append(wide, calendar.Range{From: run.From - calendar.Date(back), To: run.To + calendar.Date(ahead)}.Intersection(allDays))
 		}
 	}
-	return wide
+	return append(undated, newTimeline(wide).runs...)
 }
 
 func (p *CopyPlan) needs(runs []calendar.Range) []calendar.Range {

@@ -34,11 +34,12 @@ func (q *sourceQuery) fetchApart(ctx context.Context, maxGroups int) (*gathering
 	var values []string
 	distinct, counts := map[string][]int{}, *q
 	counts.totals = slices.Clone(q.totals)
+	hasMarks := q.suitsMarks()
 	for i, t := range q.totals {
 		switch {
 		case t.merges():
 			continue
-		case t.agg != configs.Distinct || !q.suitsMarks():
+		case t.agg != configs.Distinct || !hasMarks:
 			repeated = append(repeated, i)
 		case distinct[t.Value] == nil:
 			values = append(values, t.Value)
