@@ -11,6 +11,7 @@ import (
 	"github.com/noctua-metrics/noctua/engine/warehouse"
 	"github.com/noctua-metrics/noctua/internal/cache"
 	"github.com/noctua-metrics/noctua/internal/expr"
+	"github.com/noctua-metrics/noctua/internal/packed"
 )
 
 // guard is a condition that a column's values must meet to be read in some way. Queries test it on
@@ -63,6 +64,8 @@ func (e *Engine) explain(ctx context.Context, statement string, err error) error
 		e.noteFailure()
 	case !e.IsEmbedded() || !duckNoise.MatchString(err.Error()):
 		return err
+	case isOutOfMemory(err) && strings.Contains(err.Error(), "max_temp_directory_size") && !e.options.NoSpill:
+		return packed.FullError{Dir: e.writable} // DuckDB stops at 90% of the free space
 	case isOutOfMemory(err):
 		return ErrMemory
 	case duckDiskFull.MatchString(err.Error()):

@@ -131,3 +131,12 @@ func TestWaitingForMemoryEndsWithItsContext(t *testing.T) {
 		t.Errorf("got %v, or a seat is still taken", err)
 	}
 }
+
+func TestADiskTooFullToSpillToIsNamed(t *testing.T) {
+	e := sharing(t, 1)[0]
+	e.options.NoSpill = false // its database still has no room
+	_, err := textOf(t.Context(), e, "SELECT count(DISTINCT i) FROM range(20000000) AS r(i)")
+	if !errors.Is(err, packed.FullError{Dir: e.CacheDir()}) || !errors.Is(err, ErrMemory) {
+		t.Errorf("got %v", err)
+	}
+}

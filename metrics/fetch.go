@@ -75,13 +75,13 @@ func (q *sourceQuery) fetchRaw(ctx context.Context, maxGroups int) (*gathering, 
 	err := found.fetch(ctx, "")
 	if errors.Is(err, engine.ErrMemory) && !q.isSliced && q.merges() && (q.daily || q.source.Time.IsSet()) {
 		found = q.newGathering(maxGroups)
-		err = found.fetchInSlices(ctx)
+		err = found.fetchInSlices(ctx, err)
 	}
 	return found, err
 }
 
 // fetchInSlices halves the time that each query covers until the engine has the memory for it.
-func (g *gathering) fetchInSlices(ctx context.Context) error {
+func (g *gathering) fetchInSlices(ctx context.Context, lack error) error {
 	coverage, err := g.rows.model.sourceCoverage(ctx, g.source, g.daily)
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (g *gathering) fetchInSlices(ctx context.Context) error {
 	var halve func(days calendar.Range, condition string) error
 	halve = func(days calendar.Range, condition string) error {
 		if days.Days() < 2 {
-			return engine.ErrMemory
+			return lack
 		}
 		middle := days.From + calendar.Date(days.Days()/2)
 		start := clock.DayStart(middle, g.rows.model.Project.Timezone)

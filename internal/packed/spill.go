@@ -1,9 +1,11 @@
 package packed
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"sync"
+	"syscall"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -27,10 +29,21 @@ type spillFile struct {
 	runs [][Partitions + 1]int
 }
 
+// FullError is an ErrMemory that more room in a folder would also mend.
+type FullError struct{ Dir string }
+
+func (e FullError) Error() string {
+	return fmt.Sprintf("the query needs more memory than it may use, and the disk under %s is too full to take the rest; free some space, or raise --memory", e.Dir)
+}
+
+func (FullError) Unwrap() error { return ErrMemory }
+
 // spill moves the store's records to its file, and leaves its slabs free for more.
 func (s *Store) spill() error {
-	if err := s.writeRun(); err != nil {
-		return fmt.Errorf("put rows on disk for lack of memory: %w; make room there, or raise --memory", err)
+	if err := s.writeRun(); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return FullError{s.space.dir}
+	} else if err != nil {
+		return fmt.Errorf("put rows on disk for lack of memory: %w; mend that, or raise --memory", err)
 	}
 	s.slabsUsed, s.free = 0, nil
 	return nil

@@ -136,3 +136,17 @@ func TestSpacesShareTheirPool(t *testing.T) {
 		t.Error("what the first held was not freed")
 	}
 }
+
+func TestAFullDiskIsNamed(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip(err)
+	}
+	space := NewPool(1 << 20).NewSpace("scratch")
+	defer space.Close()
+	s := space.NewStore()
+	s.spilled.file = full
+	if _, err := fillStore(s, 100); !errors.Is(err, ErrMemory) || !strings.Contains(err.Error(), "the disk under scratch is too full") {
+		t.Errorf("got %v", err)
+	}
+}
