@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -269,8 +270,8 @@ func (l *lineage) readDataset(entry gjson.Result, at time.Time) (dataset, error)
 		}
 	}
 	for _, group := range []string{"facets", "inputFacets"} { // producers differ
-		if count := field[group].Get("dataQualityMetrics.rowCount"); count.Type == gjson.Number {
-			said.Rows = new(count.Int())
+		if count, err := strconv.ParseFloat(text(field[group].Get("dataQualityMetrics.rowCount")), 64); err == nil && count >= 0 && count < 1<<62 {
+			said.Rows = new(int64(count))
 		}
 	}
 	state := l.state(d)

@@ -68,7 +68,7 @@ func TestSpacesAroundNamesMakeNoOtherEntry(t *testing.T) {
 	w := newWorld(t, `-- e.jsonl --
 {"eventTime": "2027-01-14T01:00:00Z", "job": {"namespace": "n", "name": "j"}, "outputs": [{"namespace": "s3://lake", "name": "a"}, {"namespace": "trino://host", "name": "hive.s.t"}]}
 {"eventTime": "2027-01-14T02:00:00Z", "job": {"namespace": " n ", "name": " j "}, "outputs": [{"namespace": " s3://lake ", "name": " a "},
-  {"namespace": "trino://host ", "name": " hive.s.t ", "facets": {"dataQualityMetrics": {"rowCount": 1200}}}]}`)
+  {"namespace": "trino://host ", "name": " hive.s.t ", "facets": {"dataQualityMetrics": {"rowCount": "1200"}}}]}`)
 	w.take("openlineage", "e.jsonl")
 	w.expect(w.all(catalog.Job), "[job:openlineage/n/j]", w.all(catalog.Table), "[table:s3/lake/a table:trino/hive.s.t]", *w.node("table:trino/hive.s.t").Details.Rows, 1200)
 }
