@@ -74,7 +74,7 @@ func TestEnginesAtWorkDivideTheMemory(t *testing.T) {
 	if err := engines[1].Exec(t.Context(), "SET enable_external_file_cache = true"); err == nil {
 		t.Error("other settings are not locked")
 	}
-	if budgetOf(5e9) != budgetOf(5e9) {
+	if first := budgetOf(5e9); budgetOf(5e9) != first {
 		t.Error("engines of one limit do not share it")
 	}
 }

@@ -32,7 +32,7 @@ var meanings = [][2]string{
 	{"score", "0.7"}, {"wide", "1234567.9"}, {"unscored", ""}, {"score = 0.7", "true"}, {"score >= 0.7", "true"}, {"score IN (0.1, 0.7)", "true"}, {"coalesce(unscored, score) < 0.7", "false"}, {"floor(score * 10)", "7"},
 	{"CAST(ticks AS date)", "2026-03-01"},
 	{"round(half)", "3"}, {"round(-half)", "-3"}, {"round(half / 2, 1)", "1.3"}, {"round(money)", "2"}, {"round(whole * 15, -1)", "110"}, {"CAST(half AS integer)", "3"},
-	{"floor(-half)", "-3"}, {"ceil(money)", "2"}, {"2 ^ -1", "0.5"}, {"sqrt(whole + 2)", "3"}, {"ln(nothing)", ""}, {"ln(0)", ""}, {"exp(0)", "1"},
+	{"floor(-half)", "-3"}, {"ceil(money)", "2"}, {"2 ^ -1", "0.5"}, {"(-half) ^ 2", "6.25"}, {"(whole + 2) ^ 0.5", "3"}, {"nothing ^ half", ""}, {"sqrt(whole + 2)", "3"}, {"ln(nothing)", ""}, {"ln(0)", ""}, {"exp(0)", "1"},
 	{"greatest(whole, nothing)", "7"}, {"least(nothing, half, money)", "1.5"}, {"least(nothing, null)", ""}, {"coalesce(nothing, whole)", "7"}, {"nullif(whole, 7)", ""},
 	{"yes + 1", "2"}, {"yes", "true"}, {"CAST(whole - 5 AS boolean)", "true"}, {"yes IS FALSE", "false"}, {"blank != 'a'", "true"}, {"blank = ''", "true"}, {"digits * 2", "25"},
 	{"small < 'B'", "false"}, {"greatest(small, 'B')", "a"}, {"lower(word)", "éclair a,b"}, {"upper(word)", "ÉCLAIR A,B"}, {"word ILIKE 'éc%'", "true"}, {`word LIKE '%\_%'`, "false"},

@@ -30,9 +30,10 @@ type Dialect struct {
 	Quotient, Remainder Form
 	// Round (number, places) takes halves away from 0.
 	Round Form
-	// SquareRoot stops the query at a negative number.
-	SquareRoot Form
-	IsFinite   Form
+	// SquareRoot stops the query at a negative number, and Power (base, exponent) at one with a fraction for an
+	// exponent. A NaN would pass for larger than any number.
+	SquareRoot, Power Form
+	IsFinite          Form
 	// Widen gives a 32-bit number as the DOUBLE of its shortest digits: 0.1, where a cast gives 0.10000000149.
 	Widen Form
 	// Least and Greatest (a list with commas) skip nulls.

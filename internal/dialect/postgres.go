@@ -23,6 +23,7 @@ var PostgreSQL = &Dialect{
 	// Its own takes a floating half to the even side, and no places.
 	Round:      "(trunc(" + postgresScaled + " + sign(" + postgresScaled + ") * 0.5) / power(10.0, %[2]s))",
 	SquareRoot: "sqrt(%[1]s)",
+	Power:      "power(%[1]s, %[2]s)",
 	IsFinite:   "(abs(%[1]s) < 'Infinity')", // NaN is above all numbers
 	Widen:      "CAST(CAST(%[1]s AS VARCHAR) AS DOUBLE PRECISION)",
 	Least:      "least(%[1]s)",

@@ -29,6 +29,7 @@ var Trino = &Dialect{
 	Remainder:  "(%[1]s %% %[2]s)",
 	Round:      "round(%[1]s, %[2]s)",
 	SquareRoot: "IF(%[1]s < 0, fail('cannot take square root of a negative number'), sqrt(%[1]s))",
+	Power:      "IF(%[1]s < 0 AND %[2]s <> floor(%[2]s), fail('cannot raise a negative number to a fraction'), power(%[1]s, %[2]s))",
 	IsFinite:   "is_finite(%[1]s)",
 	Widen:      "TRY_CAST(format('%%s', %[1]s) AS DOUBLE)", // a cast to text keeps only seven digits
 	Least:      "array_min(filter(ARRAY[%[1]s], v -> v IS NOT NULL))",

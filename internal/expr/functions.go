@@ -62,7 +62,7 @@ func (p *printer) signatures() []signature {
 	case "%":
 		return only(twoNumbers, Number, within(p.Remainder, "%[1]s", "nullif(%[2]s, 0)"))
 	case "^":
-		return only(twoNumbers, Number, "power("+firstAsDouble+", %[2]s)")
+		return only(twoNumbers, Number, within(p.Power, firstAsDouble, "%[2]s"))
 	case "negate":
 		return only(oneNumber, Number, "(- %s)")
 	case "abs", "ceil", "floor":

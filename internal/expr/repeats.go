@@ -10,7 +10,9 @@ const maxCopied = 2000
 // copies returns how often DuckDB writes out an argument of a call, as it is printed.
 func copies(call *Call, arg int) int {
 	switch function := call.Function; {
-	case function == "split_part", arg == 0 && (function == "nullif" || function == "ln" || function == "between"), arg == 1 && (function == "/" || function == "%"):
+	case function == "^":
+		return 2 + arg
+	case function == "split_part", arg == 0 && (function == "nullif" || function == "sqrt" || function == "ln" || function == "between"), arg == 1 && (function == "/" || function == "%"):
 		return 2
 	case function == "case of" && arg == 0:
 		return len(call.Args)/2 - 1
