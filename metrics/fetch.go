@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/noctua-metrics/noctua/calendar"
@@ -123,8 +124,13 @@ func (g *gathering) fetch(ctx context.Context, further string) error {
 	if len(g.cuts) > 1 {
 		firstTotal += len(g.dimensions)
 	}
+	sql := g.print(further)
+	if len(g.dimensions) > 0 && g.rows.model.Engine.IsEmbedded() {
+		// Filing rows that come in order, and later reading them, misses no cache.
+		sql += "\nORDER BY " + strings.TrimPrefix(positions(1+len(g.dimensions)), "1, ") + ", 1"
+	}
 	var labels Segment
-	return g.rows.model.Engine.Rows(ctx, g.print(further), func(row engine.Row) error {
+	return g.rows.model.Engine.Rows(ctx, sql, func(row engine.Row) error {
 		for i := range values {
 			if values[i] = row.Float(firstTotal + i); math.IsNaN(values[i]) && !row.IsNull(firstTotal+i) {
 				values[i] = math.Inf(1) // here NaN means no rows

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -66,7 +65,7 @@ func (s *section) whatMoved(m *measure, period, base int, change float64) []Brea
 			shares[i] = shareOf(shape, totals, [2][]float64{series.Inputs(segment, base), series.Inputs(segment, period)})
 			shares[i].segment = segment
 		}
-		slices.SortStableFunc(shares, func(a, b share) int { return cmp.Compare(math.Abs(b.contribution), math.Abs(a.contribution)) })
+		grid.SortLargestFirst(shares, func(sh share) float64 { return math.Abs(sh.contribution) })
 
 		b := Breakdown{By: cutName(s.cuts[cut])}
 		add := func(sh share, label string) {

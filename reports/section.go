@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
+	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/metrics"
 )
 
@@ -172,24 +172,14 @@ func (s *section) rankedSegments(cut int) []metrics.Segment {
 	first := s.measures[sound].series[cut]
 	shape, _ := first.Metric.Formula.Shape(len(first.Metric.Aggregates))
 
-	type sized struct {
-		segment metrics.Segment
-		size    float64
-	}
-	var ranked []sized
-	for _, segment := range metrics.Segments(all...) {
+	segments := metrics.Segments(all...)
+	grid.SortLargestFirst(segments, func(segment metrics.Segment) float64 {
 		inputs := first.Inputs(segment, longest)
-		size := first.Metric.Formula.Value(inputs)
 		if shape.Denominator != nil {
-			size = floats.Dot(shape.Denominator, inputs)
+			return math.Abs(floats.Dot(shape.Denominator, inputs))
 		}
-		ranked = append(ranked, sized{segment, math.Abs(size)})
-	}
-	slices.SortStableFunc(ranked, func(a, b sized) int { return cmp.Compare(b.size, a.size) })
-	segments := make([]metrics.Segment, len(ranked))
-	for i, r := range ranked {
-		segments[i] = r.segment
-	}
+		return math.Abs(first.Metric.Formula.Value(inputs))
+	})
 	return segments
 }
 

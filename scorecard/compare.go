@@ -66,10 +66,8 @@ type contrast struct {
 func compare(m *measure, in cell, control, variant int) *contrast {
 	c := &contrast{measure: m, variant: variant}
 	strata, keys := in.sample.Pair(control, variant), plan.Strata(in.sample)
-	whole := stats.Stratum{Control: m.track.Shape.Zeros(0), Treatment: m.track.Shape.Zeros(0)}
+	whole := together(m.track.Shape, strata)
 	for i, s := range strata {
-		whole.Control.Merge(s.Control)
-		whole.Treatment.Merge(s.Treatment)
 		if (s.Control.N == 0) != (s.Treatment.N == 0) {
 			c.unmatched, c.lopsided = c.unmatched+s.Control.N+s.Treatment.N, cmp.Or(c.lopsided, keys[i].Label)
 		}
@@ -83,6 +81,19 @@ func compare(m *measure, in cell, control, variant int) *contrast {
 		c.StdError, c.Freedom, c.test.Freedom = math.NaN(), math.NaN(), math.NaN()
 	}
 	return c
+}
+
+// together merges strata. One is left as it is, since a copy costs each metric as much as all of them.
+func together(shape *stats.Shape, strata []stats.Stratum) stats.Stratum {
+	if len(strata) == 1 {
+		return strata[0]
+	}
+	whole := stats.Stratum{Control: shape.Zeros(0), Treatment: shape.Zeros(0)}
+	for _, s := range strata {
+		whole.Control.Merge(s.Control)
+		whole.Treatment.Merge(s.Treatment)
+	}
+	return whole
 }
 
 func (c *contrast) compareMeans(strata []stats.Stratum, whole stats.Stratum) {

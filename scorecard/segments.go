@@ -1,7 +1,6 @@
 package scorecard
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -73,7 +72,7 @@ func (a *analysis) sizes(cut int) map[string]float64 {
 func (a *analysis) segments(index int) []segment {
 	cut, sizes := a.main.Cuts[index], a.sizes(index)
 	labels := slices.Sorted(maps.Keys(sizes))
-	slices.SortStableFunc(labels, func(x, y string) int { return cmp.Compare(sizes[y], sizes[x]) })
+	grid.SortLargestFirst(labels, func(label string) float64 { return sizes[label] })
 	if len(labels) == 1 && labels[0] == "" {
 		a.notes = append(a.notes, fmt.Sprintf("%s is blank for everyone; check its column and that the sources' ids agree.", cut.Name))
 	}

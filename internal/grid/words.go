@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 )
@@ -21,4 +22,20 @@ func AppendNew(notes []string, more ...string) []string {
 		}
 	}
 	return notes
+}
+
+// SortLargestFirst orders items by a size that it asks for once. Equal ones keep their order, and NaN comes last.
+func SortLargestFirst[T any](items []T, size func(T) float64) {
+	type sized struct {
+		size float64
+		at   int
+	}
+	order, unsorted := make([]sized, len(items)), slices.Clone(items)
+	for i, item := range items {
+		order[i] = sized{size(item), i}
+	}
+	slices.SortFunc(order, func(a, b sized) int { return cmp.Or(cmp.Compare(b.size, a.size), a.at-b.at) })
+	for i, o := range order {
+		items[i] = unsorted[o.at]
+	}
 }

@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -187,23 +186,14 @@ func largest(series *metrics.Series) (segments []metrics.Segment, others int) {
 	if segments = metrics.Segments(series); len(segments) <= MaxSegments {
 		return segments, 0
 	}
-	type sized struct {
-		metrics.Segment
-		size float64
-	}
-	all := make([]sized, len(segments))
-	for i, segment := range segments {
-		all[i].Segment = segment
+	grid.SortLargestFirst(segments, func(segment metrics.Segment) (size float64) {
 		for _, inputs := range series.EachInputs(segment) {
 			// The last aggregate is a ratio's denominator.
-			if !math.IsNaN(inputs[len(inputs)-1]) {
-				all[i].size += math.Abs(inputs[len(inputs)-1])
+			if last := inputs[len(inputs)-1]; !math.IsNaN(last) {
+				size += math.Abs(last)
 			}
 		}
-	}
-	slices.SortStableFunc(all, func(a, b sized) int { return cmp.Compare(b.size, a.size) })
-	for i := range MaxSegments {
-		segments[i] = all[i].Segment
-	}
-	return segments[:MaxSegments], len(all) - MaxSegments
+		return size
+	})
+	return segments[:MaxSegments], len(segments) - MaxSegments
 }

@@ -104,6 +104,9 @@ func (h *history) move(members []member, firstRow int, sign float64, totals []to
 		h.counts[day*groups+int(m.group)] += sign
 		h.cells[i] = day*h.daySize + int(m.group)
 	}
+	if !x.HasDailyTotals() {
+		return
+	}
 	for p, pair := range x.Shape.Pairs {
 		if settled := x.columns[pair[0]].window.settled && x.columns[pair[1]].window.settled; sign > 0 && !settled {
 			continue

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -77,6 +76,23 @@ func (g *gathered) merge(other gathered) {
 	}
 }
 
+// sort orders the events by some bits of their values at a time, which takes a fraction of the time of comparing them.
+func (g *gathered) sort() {
+	var spare []observation
+	var starts []int32
+	digits := make([]int32, len(g.observations))
+	for shift := 0; shift < 64; shift += digitBits {
+		for i := range digits {
+			bits := math.Float64bits(g.observations[i].value)
+			digits[i] = int32((bits ^ (uint64(int64(bits)>>63) | 1<<63)) >> shift & (1<<digitBits - 1)) // negative floats' bits run backwards
+		}
+		spare, starts = packed.Group(spare, starts, g.observations, digits, 1<<digitBits)
+		g.observations, spare = spare, g.observations
+	}
+}
+
+const digitBits = 11
+
 // rank works out a percentile overall, in each segment and on each day. The events are sorted once:
 // whatever is picked from them is then in order too.
 func (x *experiment) rank(ctx context.Context, percentile int, tallies []*tally) error {
@@ -85,8 +101,6 @@ func (x *experiment) rank(ctx context.Context, percentile int, tallies []*tally)
 		all.merge(t.gathered[percentile])
 		t.gathered[percentile] = gathered{}
 	}
-	slices.SortFunc(all.observations, func(a, b observation) int { return cmp.Compare(a.value, b.value) })
-
 	cells, lastDay := &x.result.Percentiles[percentile], x.endDay-x.firstDay-1
 	space := x.log.population.space
 	threads, release, err := space.ReserveThreads(packed.OnEachCore(len(all.observations) * rankedBytes))
@@ -95,6 +109,7 @@ func (x *experiment) rank(ctx context.Context, percentile int, tallies []*tally)
 	}
 	defer release()
 	defer space.Release(len(all.observations) * (gatheredBytes + 8*len(x.Cuts)))
+	all.sort()
 	rankers := make(chan *ranker, threads)
 	for range cap(rankers) {
 		rankers <- &ranker{experiment: x, share: x.Percentiles[percentile].Share, gathered: &all}
@@ -117,7 +132,7 @@ func (x *experiment) rank(ctx context.Context, percentile int, tallies []*tally)
 			onDay(lastDay, func(r *ranker) { r.rankSegments(cut, cells) })
 		}
 	}
-	for day := 0; day < len(cells.History) && !x.SizesOnly; day++ {
+	for day := 0; day < len(cells.History) && x.HasDailyTotals(); day++ {
 		onDay(day, func(r *ranker) { r.rankStrata(r.picked, cells.History[day]) })
 	}
 	return group.Wait()

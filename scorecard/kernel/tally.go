@@ -37,7 +37,7 @@ func newTally(x *experiment, p pass) *tally {
 	switch {
 	case p == surveying:
 		t.tails = newTails(x)
-	case x.History && (x.restated || p == refolding):
+	case x.HasDailyTotals() && (x.restated || p == refolding):
 		t.exactDays = newCube(x.Shape, groups*(days+1))
 	case x.History:
 		t.history = newHistory(x)
@@ -164,7 +164,7 @@ func (x *experiment) collectDays(tallies []*tally) {
 		for _, t := range tallies[1:] {
 			first.merge(t.history)
 		}
-		x.unsteady = !first.accumulate(x.result)
+		x.unsteady = !first.accumulate(x.result) && x.HasDailyTotals()
 	}
 	for _, t := range tallies {
 		if t.exactDays == nil {

@@ -28,7 +28,7 @@ func (t *totals) reset(x *experiment, rows int) {
 	}
 }
 
-// total adds up each member's events. It goes day by day, so that the history can follow the changes.
+// total adds up each member's events.
 func (w *worker) total(x *experiment, t *tally) {
 	w.totals.reset(x, len(w.roster.members))
 	w.totals.gates, w.totals.places = w.totals.gates[:0], packed.Resized(w.totals.places, w.exposed)
@@ -37,15 +37,21 @@ func (w *worker) total(x *experiment, t *tally) {
 		w.totals.places[m.subject] = place{int32(row), m.group}
 	}
 	for _, in := range x.inputs {
-		if !x.History || in.window.settled {
+		if !x.HasDailyTotals() || in.window.settled {
 			w.addHits(x, in, w.allHits(x, in), nil)
 		}
 	}
-	if !x.History {
-		w.endDay(x, t, x.endDay-1)
-		return
-	}
 	t.history.enter(w.roster.members, w.totals.columns)
+	if x.HasDailyTotals() {
+		w.totalDays(x, t)
+	} else {
+		w.endDay(x, t, x.endDay-1)
+	}
+	t.history.leave(w.roster.members, w.roster.staying, w.totals.columns)
+}
+
+// totalDays goes day by day, so that the history can follow the changes.
+func (w *worker) totalDays(x *experiment, t *tally) {
 	w.daily = w.daily[:0]
 	for _, in := range x.inputs {
 		switch {
@@ -62,7 +68,6 @@ func (w *worker) total(x *experiment, t *tally) {
 		}
 		w.endDay(x, t, day)
 	}
-	t.history.leave(w.roster.members, w.roster.staying, w.totals.columns)
 }
 
 // movesAlone reports whether an input's partners all stand still, so that its days need not take turns with theirs.

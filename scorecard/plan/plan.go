@@ -77,7 +77,8 @@ func (e *Experiment) Span() calendar.Range {
 	return calendar.Range{From: e.Days.From, To: max(e.Days.To, e.Complete)}
 }
 
-func (e *Experiment) hasDailyTotals() bool { return e.History && !e.SizesOnly }
+// HasDailyTotals reports whether the columns are wanted as they stood on each day.
+func (e *Experiment) HasDailyTotals() bool { return e.History && !e.SizesOnly }
 
 // Waits reports whether a subject counts only once its windows have closed. Then every input has a
 // window that closes.

@@ -212,7 +212,7 @@ func (p *pipeline) pair(feedsOf func(*Experiment) []Feed, loosely bool) *pairing
 
 func (p *pipeline) anchors() []item {
 	since := func(e *Experiment) string {
-		if !e.hasDailyTotals() {
+		if !e.HasDailyTotals() {
 			return number(e.Span().To)
 		}
 		return "coalesce(s.first_day, " + number(e.Span().To) + ")"

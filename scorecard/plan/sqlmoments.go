@@ -99,7 +99,7 @@ func (p *pipeline) cells(totals table) (table, []string) {
 				views = append(views, row)
 			}
 		}
-		if view(last, viewOverall); e.hasDailyTotals() {
+		if view(last, viewOverall); e.HasDailyTotals() {
 			view(earlier, viewHistory)
 			view(last, viewHistory)
 		}

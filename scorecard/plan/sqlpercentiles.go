@@ -93,7 +93,7 @@ func (p *pipeline) pooled(observations table) (table, []string) {
 	for _, e := range p.experiments {
 		n, last := p.number(e), e.Span().To
 		views = append(views, fmt.Sprintf("(%d, %d, %d)", n, viewOverall, last))
-		for day := e.Days.From; e.hasDailyTotals() && day <= last; day++ {
+		for day := e.Days.From; e.HasDailyTotals() && day <= last; day++ {
 			views = append(views, fmt.Sprintf("(%d, %d, %d)", n, viewHistory, day))
 		}
 		for _, cut := range e.Cuts {

@@ -11,7 +11,7 @@ import (
 // isRestatedDaily reports whether a subject's totals can change on a day on which it has no event.
 func (e *Experiment) isRestatedDaily() bool {
 	return slices.ContainsFunc(e.Columns, func(c Column) bool {
-		return c.Cap.Share > 0 || e.hasDailyTotals() && (c.expires() || c.Balance.Reading == Average && c.isOpen())
+		return c.Cap.Share > 0 || e.HasDailyTotals() && (c.expires() || c.Balance.Reading == Average && c.isOpen())
 	})
 }
 
@@ -106,7 +106,7 @@ func (p *pipeline) subjectKeys() string {
 
 // hasOneRowEach reports whether the daily table already has a subject's totals whole.
 func (p *pipeline) hasOneRowEach() bool {
-	return !slices.ContainsFunc(p.experiments, (*Experiment).hasDailyTotals) && !slices.ContainsFunc(p.inputs, func(in *input) bool { return in.Op == Distinct })
+	return !slices.ContainsFunc(p.experiments, (*Experiment).HasDailyTotals) && !slices.ContainsFunc(p.inputs, func(in *input) bool { return in.Op == Distinct })
 }
 
 // running turns each day's totals into those so far. Of a day's several rows, all but the last hold on no day.
@@ -173,7 +173,7 @@ func (p *pipeline) readings(totals table) table {
 	if p.experiments[0].isRestatedDaily() {
 		var days []calendar.Date
 		for _, e := range p.experiments {
-			for day := e.Span().To; day == e.Span().To || e.hasDailyTotals() && day >= e.Days.From; day-- {
+			for day := e.Span().To; day == e.Span().To || e.HasDailyTotals() && day >= e.Days.From; day-- {
 				days = append(days, day)
 			}
 		}
