@@ -102,7 +102,8 @@ func (c *sourceCheck) shared() (expressions []string) {
 	for _, key := range slices.Sorted(maps.Keys(choices)) {
 		const together = 100 // which keeps a statement within any engine's size
 		for lists := range slices.Chunk(choices[key], together) {
-			expressions = append(expressions, "("+isAmong(key, lists)+")")
+			// Only the key can trip on a row, so the constants meet just the rows that have none.
+			expressions = append(expressions, expr.OnlyIf(key+" IS NULL", isAmong(key, lists)))
 		}
 	}
 	return expressions

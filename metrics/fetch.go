@@ -127,7 +127,7 @@ func (g *gathering) fetch(ctx context.Context, further string) error {
 	sql := g.print(further)
 	if len(g.dimensions) > 0 && g.rows.model.Engine.IsEmbedded() {
 		// Filing rows that come in order, and later reading them, misses no cache.
-		sql += "\nORDER BY " + strings.TrimPrefix(positions(1+len(g.dimensions)), "1, ") + ", 1"
+		sql += "\nORDER BY " + strings.Join(g.dimensionAliases(), ", ") + ", 1"
 	}
 	var labels Segment
 	return g.rows.model.Engine.Rows(ctx, sql, func(row engine.Row) error {

@@ -219,11 +219,17 @@ func (q *sourceQuery) print(further string) string {
 	return q.printBy(nil, further)
 }
 
+func (q *sourceQuery) dimensionAliases() (names []string) {
+	for i := range q.dimensions {
+		names = append(names, fmt.Sprint("d", i))
+	}
+	return names
+}
+
 func (q *sourceQuery) printBy(keys []string, further string) string {
 	slice, where, own := q.rowSQL()
-	items, dimensions := []string{slice + " AS slice"}, make([]string, len(q.dimensions))
+	items, dimensions := []string{slice + " AS slice"}, q.dimensionAliases()
 	for i, sql := range q.dimensions {
-		dimensions[i] = fmt.Sprintf("d%d", i)
 		if !q.merges() { // null and the empty text are one segment, which cannot be put together afterwards
 			sql = "coalesce(" + sql + ", '')"
 		}

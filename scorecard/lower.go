@@ -130,6 +130,9 @@ func (a *analysis) column(t *track, aggregate metrics.Aggregate, user configs.Te
 	}
 	operand, err := r.rows.Operand(aggregate)
 	column := plan.Column{Name: aggregate.Name, Feed: feed, Op: ops[aggregate.Agg], Filter: operand.Filter, Value: operand.Value}
+	if operand.Choice.Key != "" {
+		feed.Source.Choose(operand.Filter, operand.Choice)
+	}
 	switch {
 	case column.Op != plan.Distinct:
 	case aggregate.OverTime == metrics.Average:

@@ -66,6 +66,17 @@ func (c Choice) And(conditions ...string) Choice {
 	return c
 }
 
+var plainConstant = regexp.MustCompile(`'(?:[^']|'')*'|CAST\((?:-?[1-9]\d*|0) AS BIGINT\)`)
+
+// Constants returns what a choice with no rest is among, if those are texts or whole numbers, which have one spelling each.
+func (c Choice) Constants() []string {
+	constants := plainConstant.FindAllString(c.Among, -1)
+	if c.Rest != "" || strings.Join(constants, ", ") != c.Among {
+		return nil
+	}
+	return constants
+}
+
 // Conjunction returns the first choice among conditions that must all hold, with the SQL of the later ones as its rest.
 // The earlier ones go into its key, which may be at fault where they do not hold.
 func Conjunction(conditions []Value, printed []string) Choice {

@@ -60,9 +60,7 @@ func (w *writer) addToCompany(batch arrow.RecordBatch) {
 			continue
 		}
 		w.chosen = append(w.chosen[:0], inSpan...)
-		if at := w.at.flags[total.flag]; at >= 0 {
-			intersect(w.chosen, flagBits(batch.Column(at)))
-		}
+		w.keepPassing(w.chosen, w.flags[total.flag])
 		w.companySums[i] += w.totalChosen(batch, total)
 	}
 }

@@ -8,16 +8,6 @@ import (
 	"github.com/noctua-metrics/noctua/internal/packed"
 )
 
-// spread has, for each byte, its bits as the low bits of eight bytes.
-var spread = func() (table [256]uint64) {
-	for b := range table {
-		for bit := range 8 {
-			table[b] |= uint64(b>>bit&1) << (8 * bit)
-		}
-	}
-	return table
-}()
-
 // bitIn returns a flag's place in a group, if it is in it.
 func (f flag) bitIn(group packed.Field) (bit uint, ok bool) {
 	bit = f.Shift - group.Shift
@@ -72,11 +62,11 @@ func (f *feed) listOmissions() [][256]uint32 {
 }
 
 // writeFlags sets a bit for each filter that is false or null, and says how many values each record can do without.
-func (w *writer) writeFlags(batch arrow.RecordBatch) {
-	omitted := packed.Resized(w.omittedSoFar, int(batch.NumRows()))
+func (w *writer) writeFlags(rows int) {
+	omitted := packed.Resized(w.omittedSoFar, rows)
 	w.omittedSoFar = omitted
 	for i, group := range w.flagGroups {
-		words, fails, omissions := w.words[group.Word], w.gatherFlags(batch, group), &w.omissions[i]
+		words, fails, omissions := w.words[group.Word], arrow.GetBytes(w.fails[i]), &w.omissions[i]
 		shift, isFirst := group.Shift&63, i == 0
 		for _, row := range w.rows {
 			words[row] |= uint64(fails[row]) << shift
@@ -92,23 +82,4 @@ func (w *writer) writeFlags(batch arrow.RecordBatch) {
 			words[row] |= uint64(omitted[row]) << shift
 		}
 	}
-}
-
-// gatherFlags returns a group's flags as a byte for each row, which it makes eight rows at a time.
-func (w *writer) gatherFlags(batch arrow.RecordBatch, group packed.Field) []byte {
-	lanes := packed.Zeroed(w.lanes, (int(batch.NumRows())+7)/8)
-	w.lanes = lanes
-	for i, flag := range w.flags {
-		if bit, ok := flag.bitIn(group); ok {
-			for j, passes := range flagBits(batch.Column(w.at.flags[i]))[:len(lanes)] {
-				lanes[j] |= spread[^passes] << (bit & 7)
-			}
-		}
-	}
-	return arrow.GetBytes(lanes)
-}
-
-// flagBits returns a bitmap of the rows where a filter is true.
-func flagBits(column arrow.Array) []byte {
-	return column.Data().Buffers()[1].Bytes()[:(column.Len()+7)/8]
 }

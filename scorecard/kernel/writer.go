@@ -15,8 +15,9 @@ import (
 
 // positions says where in a batch a feed's expressions are.
 type positions struct {
-	id, time              int
-	flags, labels, values []int
+	id, time       int
+	labels, values []int
+	flags          [][]flagColumn // by group
 }
 
 func (f *feed) selectFrom(s *engine.Selection) positions {
@@ -28,12 +29,7 @@ func (f *feed) selectFrom(s *engine.Selection) positions {
 	if f.timed() {
 		at.time = s.Column(cmp.Or(f.Source.Stamp, f.Source.Time))
 	}
-	for _, flag := range f.flags {
-		if flag.sql != "" {
-			flag.sql = "(" + flag.sql + ") IS TRUE" // a column with no nulls is much quicker to hand over
-		}
-		at.flags = append(at.flags, s.Column(flag.sql))
-	}
+	at.flags = f.selectFlags(s)
 	for _, l := range f.labels {
 		at.labels = append(at.labels, s.Column(l.sql))
 	}
@@ -54,7 +50,7 @@ type writer struct {
 	words    [][]uint64 // the scratch, or a batch's own memory
 	rows     []uint16
 	all      []uint16
-	lanes    []uint64
+	fails    [][]uint64 // by group of flags, a byte for each row
 
 	omittedSoFar []uint32 // by row
 
@@ -110,11 +106,12 @@ func (w *writer) write(batch arrow.RecordBatch) error {
 			w.latest[i] = s.from
 		}
 	}
+	w.gatherFlags(batch)
 	w.addToCompany(batch)
 	if w.sift(); w.timed() {
 		w.writeTimes(batch.Column(w.at.time))
 	}
-	w.writeFlags(batch)
+	w.writeFlags(n)
 	if err := w.writeLabels(batch, ids); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/engine"
 	"github.com/noctua-metrics/noctua/internal/dialect"
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/stats"
 )
 
@@ -32,6 +33,16 @@ type Source struct {
 	// Stamp, if set, is a timestamp that holds the same number, and costs nothing to work out.
 	Stamp     string
 	DatesOnly bool
+	// Choices has some filters in another form, by their SQL.
+	Choices map[string]expr.Choice
+}
+
+// Choose notes that a filter is a choice among a key's values.
+func (s *Source) Choose(filter string, choice expr.Choice) {
+	if s.Choices == nil {
+		s.Choices = map[string]expr.Choice{}
+	}
+	s.Choices[filter] = choice
 }
 
 // Feed is a source's rows, keyed by a subject.
