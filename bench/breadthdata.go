@@ -79,6 +79,17 @@ var shop = dataset{name: "shop", project: shopProject(), statements: func(scale 
 	}
 }}
 
+// flags has an experiment that the server assigns, and the ids that ask.
+var flags = dataset{name: "flags", statements: func(scale float64) []string {
+	return []string{fmt.Sprintf("COPY (SELECT %s FROM range(%d) AS r(i)) TO 'ids.txt' (FORMAT csv, HEADER false)", uuidOf("i"), scaled(20e3, scale))}
+}, project: `sources:
+  exposures: {file: exposures/*.jsonl, time: time, subjects: {user: id}, assignments: {experiment: experiment, variant: variant}}
+metrics:
+  seen: {source: exposures, agg: count}
+experiments:
+  live: {assignments: exposures, variants: {v0: 50, v1: 50}, control: v0, start: 2026-02-01, goals: [seen]}
+`}
+
 // numbered puts 0 to n-1 for the question marks of a pattern, and joins the results.
 func numbered(n int, pattern, separator string) string {
 	items := make([]string, n)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/sheets/sheetstest"
@@ -125,6 +127,38 @@ func post(path, body string) door {
 		p.output = answer.Bytes()
 		return err
 	})
+}
+
+// exposing evaluates a flag for each of the project's ids, and counts the exposures that were logged.
+func exposing(clients int) door {
+	return func(ctx context.Context, b *bench, dir string) (*process, error) {
+		ids, err := os.ReadFile(filepath.Join(dir, "ids.txt"))
+		if err = errors.Join(err, os.RemoveAll(filepath.Join(dir, "exposures"))); err != nil {
+			return nil, err
+		}
+		p, err := served(func(ctx context.Context, s *server, _ *process) error {
+			var asking errgroup.Group
+			asking.SetLimit(clients)
+			for id := range strings.FieldsSeq(string(ids)) {
+				asking.Go(func() error {
+					return s.sendAll(ctx, ask{path: "/ofrep/v1/evaluate/flags/live", body: fmt.Sprintf(`{"context": {"targetingKey": %q}}`, id), shows: "SPLIT"})
+				})
+			}
+			return asking.Wait()
+		})(ctx, b, dir)
+		logs, _ := filepath.Glob(filepath.Join(dir, "exposures", "*.jsonl")) // the pattern is sound
+		logged := 0
+		for i := 0; i < len(logs) && err == nil; i++ {
+			var lines []byte
+			lines, err = os.ReadFile(logs[i])
+			logged += bytes.Count(lines, []byte("\n"))
+		}
+		if err != nil {
+			return nil, err
+		}
+		p.output = fmt.Appendf(nil, `{"logged": %d}`, logged)
+		return p, nil
+	}
 }
 
 // port gives a statement's rows as CSV.

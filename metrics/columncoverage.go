@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/noctua-metrics/noctua/calendar"
+	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 // maxProfiledRows is how large a source can be for each of its columns' days to be counted. In a larger
@@ -65,7 +66,7 @@ func (m *Model) countFilled(ctx context.Context, aggregate Aggregate, runs []cal
 			return filled, nil
 		}
 	}
-	return rows.countByDay(clock, And(clock.WithinAny(runs, m.Project.Timezone), present))
+	return rows.countByDay(clock, expr.And(clock.WithinAny(runs, m.Project.Timezone), present))
 }
 
 // ofColumn narrows a source's coverage to an aggregate's column, given the days on which that has values.

@@ -65,11 +65,11 @@ func (r *Rows) conversionOperand(aggregate Aggregate, filter string) (Operand, e
 			if !slices.Contains(have.filters, filter) {
 				have.filters = append(have.filters, filter)
 			}
-			return Operand{Filter: And(filter, have.converted(r)), Value: id.SQL}, nil
+			return Operand{Filter: expr.And(filter, have.converted(r)), Value: id.SQL}, nil
 		}
 	}
 	r.conversions = append(r.conversions, c)
-	return Operand{Filter: And(filter, c.converted(r)), Value: id.SQL}, nil
+	return Operand{Filter: expr.And(filter, c.converted(r)), Value: id.SQL}, nil
 }
 
 // events returns the subject of an aggregate's rows, and narrows the filter to those that it counts.
@@ -79,7 +79,7 @@ func (r *Rows) events(aggregate Aggregate, filter string) (engine.ID, string, er
 		return id, filter, err
 	}
 	present, err := r.present(aggregate.Of)
-	return id, And(filter, present), err
+	return id, expr.And(filter, present), err
 }
 
 // inDays reports whether times are compared by day, because one side has nothing finer.
@@ -123,7 +123,7 @@ func (c *conversionJoin) print(r *Rows) (string, error) {
 	if err == nil && c.toClock.Partition != nil {
 		_, err = r.model.Survey(r.ctx, c.To.Source, reach.runs[:min(len(reach.runs), maxRuns)]...)
 	}
-	events := fmt.Sprintf("SELECT %s AS id, %s AS happened FROM %s WHERE %s", c.toID.SQL, c.time(r, c.toClock, 0), from, And(reach.withinSQL(c.toClock, zone), c.toFilter))
+	events := fmt.Sprintf("SELECT %s AS id, %s AS happened FROM %s WHERE %s", c.toID.SQL, c.time(r, c.toClock, 0), from, expr.And(reach.withinSQL(c.toClock, zone), c.toFilter))
 	// The HAVING drops nothing. It lowers the guess of the size, so that the engine holds these and streams the rows.
 	ends := fmt.Sprintf(`SELECT id, %s - back AS stretch, max(CASE WHEN back = 0 THEN happened END) AS last_event, min(CASE WHEN back = 1 THEN happened END) AS next_event
   FROM (%s) AS events CROSS JOIN (VALUES (0), (1)) AS steps(back) GROUP BY 1, 2 HAVING count(*) > 0`, c.stretch(r, "happened"), events)

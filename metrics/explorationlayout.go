@@ -41,12 +41,12 @@ func (e *Exploration) Table() Table {
 	for i, column := range columns {
 		switch heading := &g.Columns[i]; {
 		case column.Type == DateColumn:
-			heading.Header = capitalised(string(e.query.Grain))
+			heading.Header = grid.Capitalised(string(e.query.Grain))
 		case column.Type == StringColumn:
 		case heading.Group == "":
 			heading.Header = column.metric.Title()
 		case column.isLimit, column.part == "" && e.table.Sample != nil:
-			*heading = grid.Column{Group: column.metric.Title(), Header: capitalised(heading.Header)}
+			*heading = grid.Column{Group: column.metric.Title(), Header: grid.Capitalised(heading.Header)}
 		default:
 			*heading = grid.Column{Group: column.metric.Title(), Header: partHeaders[column.part]}
 		}
@@ -70,8 +70,6 @@ func (e *Exploration) Table() Table {
 }
 
 var partHeaders = map[string]string{"": "Value", "base": "Before", "change": "Change", "growth": "Growth"}
-
-func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // Panel is one metric of an exploration: its total and, with a grain, a grid that has one chart.
 type Panel struct {

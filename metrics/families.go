@@ -70,7 +70,7 @@ func (q *sourceQuery) families(keys, own []string) (families []total, familyOf [
 		familyOf, among[at] = append(familyOf, at), append(among[at], choice)
 	}
 	for at, lists := range among {
-		families[at].Filter = And(isAmong(families[at].Choice.Key, lists), families[at].Choice.Rest)
+		families[at].Filter = expr.And(isAmong(families[at].Choice.Key, lists), families[at].Choice.Rest)
 	}
 	return families, familyOf
 }

@@ -102,9 +102,9 @@ func (g *gathering) fetchInSlices(ctx context.Context, lack error) error {
 		for i, half := range []string{clock.SQL + " < " + start, "(" + clock.SQL + " >= " + start + " OR " + clock.SQL + " IS NULL)"} {
 			// An attempt that fails may have given some of its rows.
 			attempt := g.newGathering(g.limit)
-			err := attempt.fetch(ctx, And(condition, half))
+			err := attempt.fetch(ctx, expr.And(condition, half))
 			if errors.Is(err, engine.ErrMemory) {
-				err = halve(halves[i], And(condition, half))
+				err = halve(halves[i], expr.And(condition, half))
 			} else if err == nil {
 				err = attempt.each(g.add)
 			}

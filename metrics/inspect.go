@@ -9,6 +9,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 // Inspection learns facts about a source's rows on some days, and reads no others.
@@ -58,7 +59,7 @@ func (in Inspection) Fillings(ctx context.Context, columns []configs.Text) (map[
 		}
 		items = append(items, "count(CASE WHEN "+present+" THEN 1 END)")
 		if in.Days != AllTime && in.Days.Days() > 0 && engine.FoldName(column.Value) == engine.FoldName(in.Source.Time.Value) {
-			where = And(clock.Around([]calendar.Range{in.Days}, in.Model.Project.Timezone), "("+where+" OR "+clock.SQL+" IS NULL)")
+			where = expr.And(clock.Around([]calendar.Range{in.Days}, in.Model.Project.Timezone), "("+where+" OR "+clock.SQL+" IS NULL)")
 		}
 	}
 	from, err := r.From()

@@ -43,7 +43,7 @@ func (q *sourceQuery) pick(metric *Metric, pick Pick) error {
 		operator = " NOT IN "
 	}
 	if len(segments) > 0 {
-		q.where = And(q.where, "("+strings.Join(labels, ", ")+")"+operator+"("+strings.Join(segments, ", ")+")")
+		q.where = expr.And(q.where, "("+strings.Join(labels, ", ")+")"+operator+"("+strings.Join(segments, ", ")+")")
 	} else if !pick.Exclude {
 		q.where = "false"
 	}

@@ -213,9 +213,9 @@ func (r *Rows) split(keys []keyColumn, agg configs.Agg, operand Operand) (m meas
 	var meanings []string
 	for _, condition := range filter.conditions() {
 		if sql, used, ok := condition.rewrite(keys); ok {
-			onKeys, uses = And(onKeys, sql), append(uses, used...)
+			onKeys, uses = expr.And(onKeys, sql), append(uses, used...)
 		} else {
-			m.Filter, meanings = And(m.Filter, condition.sql()), append(meanings, condition.meaning())
+			m.Filter, meanings = expr.And(m.Filter, condition.sql()), append(meanings, condition.meaning())
 		}
 	}
 	value, err := r.phrase(operand.Value)

@@ -177,7 +177,7 @@ func (q *sourceQuery) restRows(r *route) (string, error) {
 	for i, t := range q.totals {
 		values[i] = expr.OnlyIf(own[i], cmp.Or(t.Value, "1"))
 	}
-	return fmt.Sprintf("SELECT %s\n  FROM %s\n  WHERE %s", selectList(slice, q.dimensions, values), from, And(onDays(clock, r.rest, q.rows.model.Project.Timezone), where)), err
+	return fmt.Sprintf("SELECT %s\n  FROM %s\n  WHERE %s", selectList(slice, q.dimensions, values), from, expr.And(onDays(clock, r.rest, q.rows.model.Project.Timezone), where)), err
 }
 
 // fetchAll reads through a rollup if it can. Should anything fail in that, the source itself has the last word.

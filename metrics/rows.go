@@ -124,12 +124,7 @@ func (r *Rows) filter(filters []configs.Text) (_ string, _ expr.Choice, err erro
 			return "", expr.Choice{}, err
 		}
 	}
-	return And(conditions...), expr.Conjunction(values, conditions), nil
-}
-
-// And joins the conditions that are not empty.
-func And(conditions ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" }), " AND ")
+	return expr.And(conditions...), expr.Conjunction(values, conditions), nil
 }
 
 // Label returns a column or expression as text, with null for blank.
@@ -206,7 +201,7 @@ func (r *Rows) Operand(aggregate Aggregate) (Operand, error) {
 	switch aggregate.Agg {
 	case configs.Count:
 		present, err := r.present(aggregate.Of)
-		return Operand{Filter: And(filter, present), Choice: choice.And(present)}, err
+		return Operand{Filter: expr.And(filter, present), Choice: choice.And(present)}, err
 	case configs.Distinct:
 		key, err := r.distinctKey(aggregate.Of)
 		return Operand{filter, key, choice}, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/stats"
 )
@@ -225,7 +226,7 @@ func (s *sample) apply(q *sourceQuery) (err error) {
 	if r.sample.key, err = r.id(r.root, column); err != nil {
 		return err
 	}
-	q.where = And(q.where, r.sample.keeps(r.sample.key))
+	q.where = expr.And(q.where, r.sample.keeps(r.sample.key))
 	r.narrowed, err = r.narrow(r.root.table, column)
 	return err
 }
@@ -259,7 +260,7 @@ func (r *Rows) sampleEnd(c *conversionJoin) (err error) {
 		return nil
 	}
 	c.to.sample = &sampledRows{r.sample.share, r.sample.engine, c.toID}
-	c.toFilter = And(c.toFilter, r.sample.keeps(c.toID))
+	c.toFilter = expr.And(c.toFilter, r.sample.keeps(c.toID))
 	c.to.narrowed, err = c.to.narrow(c.to.root.table, c.To.Subject)
 	return err
 }

@@ -191,9 +191,9 @@ func (q *sourceQuery) rowSQL() (slice, where string, own []string) {
 		return "slice", q.where, own
 	}
 	if q.allTime {
-		return "0", And(q.where, shared), own
+		return "0", expr.And(q.where, shared), own
 	}
-	return q.timeline.sliceSQL(q.rows.dialect(), q.clock, zone), And(q.timeline.withinSQL(q.clock, zone), q.where, shared), own
+	return q.timeline.sliceSQL(q.rows.dialect(), q.clock, zone), expr.And(q.timeline.withinSQL(q.clock, zone), q.where, shared), own
 }
 
 func (t total) aggregate(d *dialect.Dialect, value string) string {
@@ -249,7 +249,7 @@ func (q *sourceQuery) printBy(keys []string, further string) string {
 			items = append(items, fmt.Sprintf("%s AS v%d", value, i))
 		}
 	}
-	with, bucket, from := "WITH "+q.sourceRows(items, And(where, further)), "slice", "source_rows"
+	with, bucket, from := "WITH "+q.sourceRows(items, expr.And(where, further)), "slice", "source_rows"
 	if q.merges() && (len(q.cuts) > 1 || q.byRange || keys != nil) {
 		// Crossing the cuts first takes each row into one group, and not into one for every cut and range.
 		parts := slices.Clone(grouped)

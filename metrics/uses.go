@@ -30,9 +30,7 @@ func (q *sourceQuery) use() Use {
 	}
 	names := slices.Clone(q.dimensionNames)
 	for _, pick := range q.picks {
-		for _, name := range pick.Cut {
-			names = append(names, name.Value)
-		}
+		names = append(names, configs.Values(pick.Cut)...)
 	}
 	for _, filter := range q.asked {
 		node, err := expr.Parse(filter.Value)

@@ -89,7 +89,7 @@ func (l *line) label() string {
 
 func (l layout) titled(what string) string {
 	if l.Title == "" {
-		return strings.ToUpper(what[:1]) + what[1:]
+		return grid.Capitalised(what)
 	}
 	return l.Title + ": " + what
 }

@@ -61,7 +61,7 @@ func (f *Finished) outcome() string {
 	if f.Winner != nil {
 		words += " " + *f.Winner
 	}
-	return strings.ToUpper(words[:1]) + words[1:]
+	return grid.Capitalised(words)
 }
 
 func (f *Finished) row(d *grid.Document, shown []*metrics.Metric) grid.Row {

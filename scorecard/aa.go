@@ -120,7 +120,7 @@ func (t *trial) findThresholds(ctx context.Context) error {
 func (m *measure) planShare(of plan.Column, threshold float64) {
 	all := plan.Column{Name: of.Name, Feed: of.Feed, Op: plan.Count, Filter: of.Condition(), Window: of.Window}
 	below := all
-	below.Filter = metrics.And(all.Filter, fmt.Sprintf("(%s <= %s)", of.Value, strconv.FormatFloat(threshold, 'e', -1, 64)))
+	below.Filter = expr.And(all.Filter, fmt.Sprintf("(%s <= %s)", of.Value, strconv.FormatFloat(threshold, 'e', -1, 64)))
 	share := *m.metric
 	share.Formula = &expr.Formula{}
 	share.Formula.Divide(share.Formula.Input(0), share.Formula.Input(1))

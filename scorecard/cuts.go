@@ -7,6 +7,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/scorecard/plan"
 )
@@ -88,8 +89,8 @@ func (a *analysis) settleUnorderedCut(cut *plan.Cut) error {
 		return nil
 	}
 	log, varies := a.main.Log, false
-	where := metrics.And(log.ID.SQL+" IS NOT NULL", a.ownRows())
-	rest := fmt.Sprintf(" WHERE %s GROUP BY %s HAVING count(DISTINCT nullif(%s, '')) > 1 LIMIT 1", metrics.And(where, log.Filter), log.ID.SQL, cut.Labels[0].SQL)
+	where := expr.And(log.ID.SQL+" IS NOT NULL", a.ownRows())
+	rest := fmt.Sprintf(" WHERE %s GROUP BY %s HAVING count(DISTINCT nullif(%s, '')) > 1 LIMIT 1", expr.And(where, log.Filter), log.ID.SQL, cut.Labels[0].SQL)
 	if err := a.log.query("1", rest, func(engine.Row) { varies = true }); err != nil || !varies {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/internal/grid"
 	"github.com/noctua-metrics/noctua/metrics"
 	"github.com/noctua-metrics/noctua/scorecard/plan"
@@ -106,9 +107,9 @@ func (l *link) join() error {
 	if err != nil {
 		return err
 	}
-	when, exposed := "0", metrics.And(l.ownRows(), log.Filter, "trim("+log.Variant+") <> ''")
+	when, exposed := "0", expr.And(l.ownRows(), log.Filter, "trim("+log.Variant+") <> ''")
 	if clock := l.log.clock; clock != nil {
-		when, exposed = clock.SQL, metrics.And(clock.Within(l.track.Days, zone), exposed)
+		when, exposed = clock.SQL, expr.And(clock.Within(l.track.Days, zone), exposed)
 	}
 	l.owners = fmt.Sprintf(`SELECT other, owner, owners, made FROM (
   SELECT pairs.other, firsts.id AS owner, pairs.made, count(*) OVER (PARTITION BY pairs.other) AS owners,

@@ -176,7 +176,7 @@ func (a *analysis) part(m *measure, aggregate metrics.Aggregate) (part, error) {
 		// parts are over all subjects, so that a ratio is that of the totals.
 		p.present = &plan.Column{Name: "has_" + column.Name, Feed: column.Feed, Op: plan.Any, Filter: column.Filter, Window: column.Window, Balance: plan.Balance{Reading: plan.Total, Days: column.Balance.Days}}
 		if column.Value != "" {
-			p.present.Filter = metrics.And(column.Filter, "("+column.Value+" IS NOT NULL)")
+			p.present.Filter = expr.And(column.Filter, "("+column.Value+" IS NOT NULL)")
 		}
 	}
 	if m.Cap != nil && column.Op != plan.Any {
@@ -213,7 +213,7 @@ func presence(of plan.Column) plan.Column {
 	}
 	filter := of.Condition()
 	if of.Op == plan.Sum {
-		filter = metrics.And(filter, "("+of.Value+" <> 0)")
+		filter = expr.And(filter, "("+of.Value+" <> 0)")
 	}
 	if of.Balance.Reading == plan.Average {
 		of.Balance.Reading = plan.Total

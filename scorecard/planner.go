@@ -238,7 +238,7 @@ func (a *analysis) planFilter() (err error) {
 		forced = append(forced, expr.Quote(id))
 	}
 	if len(forced) > 0 && a.definition.Subject != "" {
-		log.Filter = metrics.And(log.Filter, fmt.Sprintf("coalesce(%s NOT IN (%s), true)", log.ID.Text(), strings.Join(forced, ", ")))
+		log.Filter = expr.And(log.Filter, fmt.Sprintf("coalesce(%s NOT IN (%s), true)", log.ID.Text(), strings.Join(forced, ", ")))
 	}
 	return err
 }

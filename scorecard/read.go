@@ -210,7 +210,7 @@ func (r *read) finish(planned *plan.Plan) (err error) {
 		keyFilter = plan.FoldNameSQL(planned.Dialect, keySQL, keys...) + " IN (" + strings.Join(quoted, ", ") + ")"
 	}
 	if !isProfile {
-		r.source.Where = metrics.And(timeFilter, keyFilter)
+		r.source.Where = expr.And(timeFilter, keyFilter)
 	}
 	return nil
 }

@@ -59,6 +59,11 @@ func supplied(d *dialect.Dialect, function string, args []Value) string {
 	return "(" + strings.Join(slices.Compact(parts), join) + ")"
 }
 
+// And joins the conditions that are not empty.
+func And(conditions ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" }), " AND ")
+}
+
 // OnlyIf returns SQL that works a value out where a condition holds, and is null elsewhere. In the
 // condition, too, a part that is false spares those after it.
 func OnlyIf(condition, value string) string {

@@ -62,7 +62,7 @@ type Choice struct{ Key, Among, Rest string }
 
 // And returns the choice under more conditions, of which any may be empty.
 func (c Choice) And(conditions ...string) Choice {
-	c.Rest = strings.Join(slices.DeleteFunc(append([]string{c.Rest}, conditions...), func(sql string) bool { return sql == "" }), " AND ")
+	c.Rest = And(c.Rest, And(conditions...))
 	return c
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Plural returns a count with its noun: 1 row, 1,200 rows.
@@ -12,6 +13,12 @@ func Plural[N int | int64](count N, noun string) string {
 		noun += "s"
 	}
 	return grouped(strconv.FormatInt(int64(count), 10)) + " " + noun
+}
+
+// Capitalised returns one of our own words or phrases with a capital first letter.
+func Capitalised(text string) string {
+	first := min(len(text), 1)
+	return strings.ToUpper(text[:first]) + text[first:]
 }
 
 // AppendNew appends the notes that are not there yet.

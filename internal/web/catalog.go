@@ -60,15 +60,11 @@ func searchFor(filter, value string) string {
 	return "/search?" + url.Values{"q": {filter + ":" + value}}.Encode()
 }
 
-func capitalised(word string) string {
-	return strings.ToUpper(word[:min(len(word), 1)]) + word[min(len(word), 1):]
-}
-
 func kindHeading(kind catalog.Kind) string {
 	if kind == catalog.Person {
 		return "People"
 	}
-	return capitalised(string(kind)) + "s"
+	return grid.Capitalised(string(kind)) + "s"
 }
 
 // entry is a node in a list.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/noctua-metrics/noctua/internal/catalog"
+	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 type changeView struct {
@@ -21,12 +22,12 @@ func (r *request) changeViews(changes []catalog.Change) (views []changeView) {
 
 // What says what happened, but for the values.
 func (c changeView) What() string {
-	subject := capitalised(string(c.Field))
+	subject := grid.Capitalised(string(c.Field))
 	switch {
 	case c.Field == catalog.ExistenceField && c.Column != "":
 		subject = "Column " + c.Column
 	case c.Field == catalog.ExistenceField:
-		subject = capitalised(string(c.Node.Kind))
+		subject = grid.Capitalised(string(c.Node.Kind))
 	case c.Column != "":
 		subject += " of " + c.Column
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/catalog"
+	"github.com/noctua-metrics/noctua/internal/grid"
 )
 
 // nodeView is a node's page, or the catalog's parts of a page of its own.
@@ -64,7 +65,7 @@ func (v nodeView) Trail() []link { return append(v.Crumbs(), link{v.Path(), v.Ti
 
 // PropertyName words a key such as last_run.
 func (nodeView) PropertyName(key string) string {
-	return capitalised(strings.ReplaceAll(key, "_", " "))
+	return grid.Capitalised(strings.ReplaceAll(key, "_", " "))
 }
 
 // Initials stand in for a portrait.

@@ -105,7 +105,7 @@ func schemaName(t reflect.Type, hint string) string {
 	if t.Name() == "" || home == "web" || home == "app" || strings.EqualFold(name, strings.TrimSuffix(home, "s")) {
 		return name
 	}
-	return capitalised(home) + name
+	return grid.Capitalised(home) + name
 }
 
 // allowNulls marks the pointers and maps that encoding/json may write as null. The library marks only some.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/noctua-metrics/noctua/internal/expr"
 	"github.com/noctua-metrics/noctua/stats"
 )
 
@@ -87,7 +88,7 @@ func (e *Experiment) standIns() []Column {
 	for _, alike := range groupBy(e.Inputs(), kind) {
 		standIn, conditions := kind(alike[0]), []string{"false"}
 		for _, c := range e.Columns {
-			if condition := "(" + and("true", c.Condition()) + ")"; cutsEvents && kind(c) == standIn && !slices.Contains(conditions, condition) {
+			if condition := "(" + expr.And("true", c.Condition()) + ")"; cutsEvents && kind(c) == standIn && !slices.Contains(conditions, condition) {
 				conditions = append(conditions, condition)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/noctua-metrics/noctua/engine"
+	"github.com/noctua-metrics/noctua/internal/expr"
 )
 
 // The names of the parts that a statement's rows belong to. docs/experiments.md describes them.
@@ -300,14 +301,7 @@ func double(value float64) string { return cast(strconv.FormatFloat(value, 'e', 
 
 // when returns a value where all the conditions hold, and else null. An empty condition always holds.
 func when(value string, conditions ...string) string {
-	if all := and(conditions...); all != "" {
-		return "CASE WHEN " + all + " THEN " + value + " END"
-	}
-	return value
-}
-
-func and(conditions ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" }), " AND ")
+	return expr.OnlyIf(expr.And(conditions...), value)
 }
 
 func plus(sql string, offset int64) string {

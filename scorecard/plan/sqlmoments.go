@@ -76,7 +76,7 @@ func (j *pairing) counters() (counters []item, values map[string]string) {
 			conditions = append(conditions, j.event("delay")+" = 0")
 		}
 		label, rows, alike := j.feedLabel(feed), fmt.Sprint("rows_", i+1), fmt.Sprint("alike_", i+1)
-		counters = append(counters, item{rows, when("1", and(conditions...), j.exact)})
+		counters = append(counters, item{rows, when("1", expr.And(conditions...), j.exact)})
 		values[j.output("rows_"+label, sqlInteger)] = cast("sum(s."+rows+")", sqlInteger)
 		values[j.output("matched_"+label, sqlInteger)] = "count(" + when("1", "s."+rows+" > 0") + ")"
 		if j.exact != "" {
