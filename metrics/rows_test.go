@@ -157,7 +157,8 @@ func TestFiltersThatAreRefused(t *testing.T) {
 		"day > 5":            "is a number, not a date",
 		"lower(order)":       "not true or false",
 		"nights":             `"7"`,
-		"order > 1":          `"a" is not a number`,
+		"CASE order WHEN true THEN 1 ELSE 2 END || '' = '1'": "true or false",
+		"order > 1": `"a" is not a number`,
 	} {
 		for _, source := range []string{"text", "typed"} {
 			_, err := evaluate(t, model, source, func(r *metrics.Rows) (string, error) {

@@ -258,7 +258,7 @@ func (p *printer) addition() Value {
 }
 
 func (p *printer) caseOf() Value {
-	sql, first, condition := "CASE", 0, Boolean
+	first, condition := 0, Boolean
 	var tested, results []Value
 	if p.call.Function == "case of" {
 		first, tested = 1, []Value{p.args[0]}
@@ -269,11 +269,13 @@ func (p *printer) caseOf() Value {
 	}
 	if first == 1 {
 		condition = equalityType(tested)
-		sql += " " + p.arg(0, condition)
 	}
 	result := common(append(results, p.args[last])...)
 	write := func(p *printer, outcome func(int) string) string {
-		cases := sql
+		cases := "CASE"
+		if first == 1 {
+			cases += " " + p.arg(0, condition)
+		}
 		for i := first; i < last; i += 2 {
 			cases += " WHEN " + p.arg(i, condition) + " THEN " + outcome(i+1)
 		}
