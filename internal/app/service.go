@@ -66,6 +66,7 @@ func NewService(ctx context.Context, dir string, options Options, limits Limits)
 		_ = s.store.Close() // the first fault is the one to tell
 		return nil, err
 	}
+	s.catalog.IsLasting = true
 	return s, nil
 }
 

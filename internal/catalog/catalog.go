@@ -37,6 +37,9 @@ func refuse(kind error, format string, args ...any) error {
 
 // Catalog is an open catalog. It is safe for concurrent use, and beside other processes.
 type Catalog struct {
+	// IsLasting is set, before any use, by a process that keeps the index. It then trades time for memory.
+	IsLasting bool
+
 	db    *sql.DB
 	store *store.Store
 	clock func() time.Time

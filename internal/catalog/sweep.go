@@ -18,9 +18,10 @@ type sweep struct {
 }
 
 // sweepStep is how many nodes a sweep takes at a time, which holds up the index's readers for a few milliseconds.
-const sweepStep = 250
+// Writers wait for sweepSteps of those.
+const sweepStep, sweepSteps = 250, 8
 
-// collectSooner is for a process with a large index. By default, Go would keep as much again for garbage.
+// collectSooner is for a server with a large index. By default, Go would keep as much again for garbage.
 var collectSooner = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(15)
@@ -65,12 +66,12 @@ func (c *Catalog) sweepAll(ctx context.Context) error {
 		ids, err = x.beginSweep(ctx, q, today)
 		return err
 	})
-	if len(ids) >= smallIndex {
+	if len(ids) >= smallIndex && c.IsLasting {
 		collectSooner()
 	}
-	for step := range slices.Chunk(ids, sweepStep) {
+	for steps := range slices.Chunk(ids, sweepSteps*sweepStep) {
 		if err == nil {
-			err = update(func(q querier) error { return x.refresh(ctx, q, step) })
+			err = update(func(q querier) error { return x.refreshInSteps(ctx, q, steps) })
 		}
 	}
 	if err != nil {
@@ -136,6 +137,29 @@ func (x *index) keepsAliases(ctx context.Context, q querier, ids []ID) (bool, er
 
 // refresh takes in the present state of some nodes.
 func (x *index) refresh(ctx context.Context, q querier, changed []ID) error {
+	records, uses, err := x.read(ctx, q, changed)
+	if err == nil {
+		x.apply(records, uses)
+	}
+	return err
+}
+
+// refreshInSteps reads each step while the last is applied.
+func (x *index) refreshInSteps(ctx context.Context, q querier, changed []ID) error {
+	var applying sync.WaitGroup
+	defer applying.Wait()
+	for step := range slices.Chunk(changed, sweepStep) {
+		records, uses, err := x.read(ctx, q, step)
+		if err != nil {
+			return err
+		}
+		applying.Wait()
+		applying.Go(func() { x.apply(records, uses) })
+	}
+	return nil
+}
+
+func (x *index) read(ctx context.Context, q querier, changed []ID) ([]*record, []use, error) {
 	ids := make([]ID, len(changed))
 	for i, id := range changed {
 		ids[i] = x.aliases.resolve(id)
@@ -143,18 +167,15 @@ func (x *index) refresh(ctx context.Context, q querier, changed []ID) error {
 	ids = union(ids, nil)
 	byID, err := loadRecords(ctx, q, x.aliases, ids, withColumns)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	var uses []use
-	if err := eachUse(ctx, q, only(x.aliases.spellings(ids...)...), x.today, func(u use) { uses = append(uses, u) }); err != nil {
-		return err
-	}
+	err = eachUse(ctx, q, only(x.aliases.spellings(ids...)...), x.today, func(u use) { uses = append(uses, u) })
 	records := make([]*record, len(ids))
 	for i, id := range ids {
 		records[i] = byID[id]
 	}
-	x.apply(records, uses)
-	return nil
+	return records, uses, err
 }
 
 // compact frees what changed texts have left, and lays the rest side by side for searches to read in order.

@@ -40,6 +40,9 @@ func overOneRow(f *testing.F) func(text, as string) (sql string, value float64, 
 	f.Cleanup(db.Close)
 	return func(text, as string) (sql string, number float64, err error) {
 		node, err := expr.Parse(text)
+		if err == nil {
+			err = expr.CheckBounds(node) // what only YAML may hold can take DuckDB seconds to plan
+		}
 		if err != nil {
 			return "", 0, err
 		}
