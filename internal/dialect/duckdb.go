@@ -13,7 +13,7 @@ var DuckDB = &Dialect{
 	Round:      "round(%[1]s, %[2]s)",
 	SquareRoot: "CASE WHEN %[1]s < 0 THEN error('cannot take square root of a negative number') ELSE sqrt(%[1]s) END",
 	Power:      "CASE WHEN %[1]s < 0 AND %[2]s <> floor(%[2]s) THEN error('cannot raise a negative number to a fraction') ELSE power(%[1]s, %[2]s) END",
-	IsFinite:   "(%[1]s BETWEEN -1.7976931348623157e308 AND 1.7976931348623157e308)", // quicker than isfinite; NaN sorts last
+	IsFinite:   "isfinite(%[1]s)", // a comparison would be settled by a file's least and greatest, which leave NaN out
 	Widen:      "CAST(CAST(%[1]s AS VARCHAR) AS DOUBLE)",
 	Least:      "least(%[1]s)",
 	Greatest:   "greatest(%[1]s)",
