@@ -2,6 +2,7 @@ package packed
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -113,4 +114,9 @@ func (x *Index) AppendAlike(numbers []int32, k Key) []int32 {
 		}
 	}
 	return numbers
+}
+
+// HasAlike reports whether any two keys share their first word.
+func (x *Index) HasAlike() bool {
+	return slices.ContainsFunc(x.keys, func(k Key) bool { return x.AppendAlike(nil, k) != nil })
 }

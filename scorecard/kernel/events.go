@@ -87,7 +87,16 @@ func (w *worker) sight(f *feed, l *loaded, joined []event) {
 		}
 	}
 	note(joined, seenExactly)
-	for record := 0; w.textIDs && record < len(l.records); record = f.next(l.records, record) {
+	if !w.textIDs {
+		return
+	}
+	hasTwins := w.subjects.HasAlike()
+	for record := 0; record < len(l.records); record = f.next(l.records, record) {
+		// A subject's own event is like no other subject's id, unless those two ids are alike.
+		if !hasTwins && len(joined) > 0 && int(joined[0].record) == record {
+			joined = joined[1:]
+			continue
+		}
 		w.alike = w.subjects.AppendAlike(w.alike[:0], w.keyOf(l.records, record))
 		for _, subject := range w.alike {
 			note([]event{{time: int64(f.time.Of(l.records, record)), subject: subject}}, seenAlike)
