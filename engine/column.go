@@ -181,7 +181,7 @@ func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
 		c.Type, c.floating, c.single = expr.Number, true, kind == "FLOAT"
 		c.readings[expr.Number] = c.guardFinite(field, map[string]string{"FLOAT": "REAL", "DOUBLE": double}[kind])
 		exact := map[string]string{"FLOAT": "16777216", "DOUBLE": "9007199254740992"}[kind]
-		c.id, c.integerID = c.guard(cast("BIGINT"), "BIGINT", fmt.Sprintf("abs(%s) <= %s AND %[1]s = floor(%[1]s)", field, exact),
+		c.id, c.integerID = c.guard(cast("BIGINT"), "BIGINT", fmt.Sprintf("%s AND abs(%s) <= %s AND %[2]s = floor(%[2]s)", d.IsFinite.Of(field), field, exact),
 			"cannot be an exact id, being floating-point", "export the ids as integers or text"), true
 	case "BOOLEAN":
 		c.Type, c.readings[expr.Boolean] = expr.Boolean, reading{sql: field}
@@ -199,7 +199,9 @@ func (t *Table) typedColumn(name, sqlType string, zone *time.Location) *Column {
 		if kind == "CHAR" { // which is padded
 			field = "rtrim(" + field + ")"
 		}
-		field = d.Bytewise.Of(field)
+		if field = d.Bytewise.Of(field); t.collates {
+			field = "(" + field + ` COLLATE "binary")`
+		}
 		c.id.sql, c.readings[expr.Text] = t.engine.TextID(field).SQL, reading{sql: field}
 		number := d.TryCast.Of(field, double, numberPattern)
 		c.readings[expr.Number] = c.guard(number, double, field+" = '' OR "+d.IsFinite.Of(number), "is not a number", "correct it or make it null")

@@ -36,6 +36,7 @@ func (e *Engine) OpenQuery(ctx context.Context, label, sql string, zone *time.Lo
 		return table, table.describe(ctx, zone)
 	}
 	table.numberRows(with, sql)
+	table.collates = collated.MatchString(table.sql)
 	if err := table.describe(ctx, zone); err != nil {
 		return nil, err
 	}

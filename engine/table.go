@@ -43,6 +43,8 @@ type Table struct {
 	// derivation is set for a query. plain, if set, is the table as a query sees it.
 	derivation *derivation
 	plain      string
+	// collates is set for an embedded query whose texts may have a collation, which DuckDB would follow and Go would not.
+	collates bool
 }
 
 // rowAlias marks where a table's alias goes in stored SQL. No quoted text can hold it.

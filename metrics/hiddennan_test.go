@@ -18,7 +18,7 @@ import (
 func TestNaNIsFoundWhereAFilesStatisticsLeaveItOut(t *testing.T) {
 	dir := fixture.Dir(t, `-- noctua.yaml --
 sources:
-  readings: {file: readings.parquet}
+  readings: {file: readings.parquet, subjects: {meter: wide}}
 -- readings.parquet.sql --
 SELECT n, CAST(x AS DOUBLE) AS wide, CAST(x AS FLOAT) AS narrow FROM (VALUES (1, 1), (2, 2.3456789), (3, 4)) AS v(n, x)
 `)
@@ -42,5 +42,12 @@ SELECT n, CAST(x AS DOUBLE) AS wide, CAST(x AS FLOAT) AS narrow FROM (VALUES (1,
 		if want := `row 2: column "` + column + `": "nan" is not a finite number`; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s > 2 is %s, with error %v; want %s", column, got, err, want)
 		}
+	}
+	_, err = evaluate(t, model, "readings", func(r *metrics.Rows) (string, error) {
+		id, _, err := r.Subject("meter")
+		return id.Text(), err
+	})
+	if want := `row 2: column "wide": "nan" cannot be an exact id`; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("as an id, the error is %v; want %s", err, want)
 	}
 }
