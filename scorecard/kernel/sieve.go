@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"math/bits"
 	"runtime"
 	"slices"
@@ -25,13 +26,13 @@ func (b bloom) word(key uint64) *uint64 { return &b[key>>32*uint64(len(b))>>32] 
 
 func bloomBits(key uint64) uint64 { return 1<<(key&63) | 1<<(key>>6&63) | 1<<(key>>12&63) }
 
-// test is a loop of its own, as the look-ups overlap only while no store depends on them.
+// fetch gives each key its word. The shorter this loop, the more of its cache misses overlap.
 //
 //go:noinline
-func (b bloom) test(keys []uint64, passes []bool) {
-	passes = passes[:len(keys)]
+func (b bloom) fetch(keys, words []uint64) {
+	words = words[:len(keys)]
 	for row, key := range keys {
-		passes[row] = bloomBits(key)&^*b.word(key) == 0
+		words[row] = *b.word(key)
 	}
 }
 
@@ -124,16 +125,16 @@ func (w *writer) sift() {
 	}
 	latest := min(max(w.times.to, w.population.axis.origin)-w.population.axis.origin, w.population.axis.end())
 	keys, filter := w.words[0], w.sieve.stages[w.sieve.stage(uint64(latest+w.lookBack))]
-	passes := packed.Resized(w.passes, len(keys))
-	w.passes = passes
-	filter.test(keys, passes)
+	words := packed.Resized(w.sieveWords, len(keys))
+	w.sieveWords = words
+	filter.fetch(keys, words)
 	for word, needed := range w.needed {
 		for ; needed != 0; needed &= needed - 1 {
-			passes[64*word+bits.TrailingZeros64(needed)] = true
+			words[64*word+bits.TrailingZeros64(needed)] = math.MaxUint64
 		}
 	}
 	w.sifted += len(w.rows)
-	w.keep(func(row uint16) bool { return passes[row] })
+	w.keep(func(row uint16) bool { return bloomBits(keys[row])&^words[row] == 0 })
 	if w.passed += len(w.rows); w.sifted > 1<<19 {
 		if w.passed > w.sifted*3/4 {
 			w.sieve = nil

@@ -72,7 +72,7 @@ func (w *worker) reduceUnit(ctx context.Context, u unit) (err error) {
 		for i := range w.loaded {
 			l := &w.loaded[i]
 			if l.records = l.whole; partBits > 0 {
-				l.records = l.parts[l.partStarts[part]:l.partStarts[part+1]]
+				l.records = l.parts[part]
 			}
 		}
 		if err := w.reduce(ctx); err != nil {
@@ -82,22 +82,28 @@ func (w *worker) reduceUnit(ctx context.Context, u unit) (err error) {
 	return nil
 }
 
-// split sorts the records by the bits of their keys that follow the partition's.
+// split deals the records out by the bits of their keys that follow the partition's.
 func (l *loaded) split(f *feed, partBits int) {
-	whole, next, shift := l.whole, packed.Zeroed(l.partStarts, 1<<partBits+2), uint(64-partBits)&63
-	for record := 0; record < len(whole); {
-		end := f.next(whole, record)
-		next[whole[record]<<packed.PartitionBits>>shift+2] += end - record
-		record = end
+	parts, shift := packed.Resized(l.parts, 1<<partBits), uint(64-partBits)&63
+	for i, part := range parts {
+		if parts[i] = part[:0]; cap(part) > 2*cachedWords { // so that each giant subject does not leave its buffer behind
+			parts[i] = nil
+		}
 	}
-	for part := 2; part < len(next); part++ {
-		next[part] += next[part-1]
+	// Copying omitted words too takes the same branches for every record.
+	l.whole = slices.Grow(l.whole, f.width)
+	width, padded := f.width, l.whole[:len(l.whole)+f.width]
+	for record := 0; record < len(padded)-width; {
+		part, end := &parts[padded[record]<<packed.PartitionBits>>shift], f.next(padded, record)
+		at := len(*part)
+		if cap(*part)-at < width {
+			*part = slices.Grow(*part, width)
+		}
+		copied := (*part)[at : at+width]
+		for i, word := range padded[record:][:len(copied)] {
+			copied[i] = word
+		}
+		*part, record = (*part)[:at+end-record], end
 	}
-	parts := packed.Resized(l.parts, len(whole))
-	for record := 0; record < len(whole); {
-		end, at := f.next(whole, record), &next[whole[record]<<packed.PartitionBits>>shift+1]
-		*at += copy(parts[*at:], whole[record:end])
-		record = end
-	}
-	l.parts, l.partStarts = parts, next
+	l.parts = parts
 }

@@ -51,8 +51,8 @@ func (g *grouped) between(first, end int) []event { return g.events[g.starts[fir
 
 // loaded is one feed's share of a unit.
 type loaded struct {
-	whole, parts []uint64
-	partStarts   []int
+	whole []uint64
+	parts [][]uint64
 
 	records []uint64 // of the whole, or of the part at hand
 	all     grouped  // exposures by experiment, or events by each flag that they pass and then by day

@@ -62,7 +62,7 @@ type writer struct {
 
 	sieve          *sieve
 	sifted, passed int
-	passes         []bool
+	sieveWords     []uint64 // by row
 	needed         []uint64 // a bit for each row that must pass, for a count of subjects
 }
 
