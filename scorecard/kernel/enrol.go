@@ -217,11 +217,9 @@ func (x *experiment) schedule(m *member) bool {
 }
 
 func (r *roster) profileSegments(codes []uint32, l *label, from *loaded) {
-	for i := range codes {
-		codes[i] = 0
-		if record := from.profile[r.members[i].subject]; record > 0 {
-			codes[i] = uint32(l.Of(from.records, int(record-1)))
-		}
+	members, bySubject := r.members[:len(codes)], from.codes[slices.Index(l.feed.labels, l)]
+	for i := range members {
+		codes[i] = bySubject[members[i].subject]
 	}
 }
 

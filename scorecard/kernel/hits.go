@@ -21,6 +21,13 @@ type gates struct {
 // place is where a member's events are added up.
 type place struct{ row, group int32 }
 
+// origin is an event's subject and record. As one word they take one load and one store, where a struct takes two.
+type origin uint64
+
+func originOf(e event) origin    { return origin(uint32(e.subject)) | origin(uint32(e.record))<<32 }
+func (o origin) subject() uint32 { return uint32(o) }
+func (o origin) record() int32   { return int32(o >> 32) }
+
 // hit is an event that counts.
 type hit struct {
 	place
@@ -83,26 +90,26 @@ func (w *worker) appendHits(kept int, events []event, gates []gate, firstGroup i
 	t.passed = packed.Resized(t.passed, len(events))
 	passed := t.passed[:letThrough(t.passed, events, gates)]
 	t.hits = slices.Grow(t.hits[:kept], len(passed))[:kept+len(passed)]
-	locate(t.hits[kept:], passed, events, t.places, int32(firstGroup))
+	locate(t.hits[kept:], passed, t.places, int32(firstGroup))
 	return t.hits
 }
 
 //go:noinline
-func locate(hits []hit, passed []int32, events []event, places []place, firstGroup int32) {
-	for i, at := range passed[:len(hits)] {
-		e := &events[at]
-		p := places[e.subject]
-		hits[i] = hit{place{p.row, p.group + firstGroup}, e.record}
+func locate(hits []hit, passed []origin, places []place, firstGroup int32) {
+	for i, o := range passed[:len(hits)] {
+		p := places[o.subject()]
+		hits[i] = hit{place{p.row, p.group + firstGroup}, o.record()}
 	}
 }
 
 // letThrough notes the events that pass their gates, and counts them. Inlined, it would run out of registers.
 //
 //go:noinline
-func letThrough(passed []int32, events []event, gates []gate) (kept int) {
-	for i, e := range events {
-		g := &gates[e.subject]
-		passed[kept] = int32(i)
+func letThrough(passed []origin, events []event, gates []gate) (kept int) {
+	for _, e := range events {
+		o := originOf(e)
+		g := &gates[o.subject()]
+		passed[kept] = o
 		_, isWithin := bits.Sub64(uint64(e.time-g.from), g.length, 0)
 		sum, _ := bits.Add64(uint64(kept), 0, isWithin)
 		kept = int(sum)

@@ -11,7 +11,7 @@ type totals struct {
 	gates   []gates
 	hits    []hit
 	places  []place // by subject
-	passed  []int32
+	passed  []origin
 	steps   []uint64 // by record
 
 	// For cuts of events, whose rows are pairs of a member and a segment.

@@ -57,7 +57,8 @@ type loaded struct {
 	records []uint64 // of the whole, or of the part at hand
 	all     grouped  // exposures by experiment, or events by each flag that they pass and then by day
 	seen    [][]sighting
-	profile []int32 // each subject's record, plus one
+	profile []int32    // each subject's record, plus one
+	codes   [][]uint32 // of a profile, by label and then exposed subject
 }
 
 func newWorker(p *population, pass pass, experiments []*experiment) *worker {
@@ -160,5 +161,19 @@ func (w *worker) loadProfiles(f *feed, l *loaded) error {
 		}
 		l.profile[subject] = int32(record + 1)
 	}
+	l.listCodes(f, w.exposed)
 	return nil
+}
+
+// listCodes reads a profile's labels once for all experiments.
+func (l *loaded) listCodes(f *feed, exposed int) {
+	l.codes = packed.Resized(l.codes, len(f.labels))
+	for i, label := range f.labels {
+		l.codes[i] = packed.Zeroed(l.codes[i], exposed)
+		for subject, record := range l.profile[:exposed] {
+			if record > 0 {
+				l.codes[i][subject] = uint32(label.Of(l.records, int(record-1)))
+			}
+		}
+	}
 }
