@@ -111,10 +111,15 @@ func (w *sqlWalk) word(offset int) string {
 	return ""
 }
 
-func (w *sqlWalk) skip(words ...string) {
-	for slices.Contains(words, w.word(0)) {
+func (w *sqlWalk) is(offset int, words ...string) bool { return slices.Contains(words, w.word(offset)) }
+
+// skip reports whether it passed any of some keywords. A word before a dot is a schema, whatever it is called.
+func (w *sqlWalk) skip(words ...string) bool {
+	from := w.at
+	for w.is(0, words...) && w.word(1) != "." {
 		w.at++
 	}
+	return w.at > from
 }
 
 var namePart = regexp.MustCompile("^(?:[\\pL_][\\pL\\pN_$]*|\".+\"|`.+`)$")
@@ -127,6 +132,9 @@ func (w *sqlWalk) name() string {
 		if part[0] == '`' { // BigQuery's may hold the dots too
 			part = `"` + strings.ReplaceAll(strings.Trim(part, "`"), ".", `"."`) + `"`
 		}
+		if end := w.hyphenated(); end > 0 && parts == nil {
+			part, w.at = `"`+strings.Join(w.tokens[w.at:w.at+end], "")+`"`, w.at+end-1
+		}
 		parts = append(parts, part)
 		if w.at++; strings.HasPrefix(w.word(0), "{{") {
 			break
@@ -136,6 +144,39 @@ func (w *sqlWalk) name() string {
 		w.at++
 	}
 	return ""
+}
+
+// hyphenated counts the tokens of a BigQuery project such as my-shop-12, which needs no quotes, or returns 0.
+func (w *sqlWalk) hyphenated() int {
+	end := 1
+	for w.word(end) == "-" {
+		end += 2
+	}
+	if end == 1 || w.word(end) != "." {
+		return 0
+	}
+	return end
+}
+
+// definesTables tells, just after a WITH, one that defines tables from the likes of WITH TIME ZONE.
+func (w *sqlWalk) definesTables() bool {
+	isDefinition := w.word(1) == "(" || w.word(1) == "as" && w.is(2, "(", "materialized", "not")
+	return w.word(0) != "(" && (isDefinition || !w.is(0, "ordinality", "offset", "time", "no", "data"))
+}
+
+// startsWrite reports whether the word just read comes before the table that is written. INTO can be left out.
+func (w *sqlWalk) startsWrite() bool {
+	switch w.word(-1) {
+	case "insert", "merge":
+		return w.at == 1
+	case "overwrite":
+		return w.word(-2) == "insert"
+	case "update":
+		return !w.is(-2, "for", "do", "then", "key", "on")
+	case "delete":
+		return w.word(0) == "from"
+	}
+	return w.word(-1) == "into"
 }
 
 // level is what stands inside one pair of parentheses or brackets.
@@ -154,7 +195,7 @@ var (
 )
 
 func (w *sqlWalk) statement() (s Statement) {
-	if !slices.Contains(statementStarts, w.word(0)) {
+	if !w.is(0, statementStarts...) {
 		return s
 	}
 	switch w.word(0) {
@@ -190,8 +231,8 @@ func (w *sqlWalk) statement() (s Statement) {
 			if outer := levels[len(levels)-1]; here.isQuery && outer.pending != "" {
 				outer.defined, outer.pending = append(outer.defined, outer.pending), ""
 			}
-		case w.word(-2) == ".": // a column, whatever it is called
-		case word == "with" && !slices.Contains([]string{"ordinality", "time", "(", "no", "data"}, w.word(0)), word == "," && here.inWith:
+		case w.word(-2) == "." && !isDigits(w.word(-3)): // a column, whatever it is called
+		case word == "with" && w.definesTables(), word == "," && here.inWith:
 			here.inWith, here.inFrom, here.isRecursive = true, false, here.isRecursive || w.word(0) == "recursive"
 			w.skip("recursive")
 			if here.pending = plainName(w.name()); here.isRecursive {
@@ -199,18 +240,20 @@ func (w *sqlWalk) statement() (s Statement) {
 			}
 		case word == "select" || word == "values":
 			here.isQuery, here.inFrom, here.inWith = true, false, false
-		case word == "into" || word == "overwrite" || word == "update" && !slices.Contains([]string{"for", "do", "then", "key", "on"}, w.word(-2)) || word == "delete" && w.word(0) == "from":
-			s.IsTemporary = s.IsTemporary || w.word(0) == "temp" || w.word(0) == "temporary"
-			w.skip("from", "only", "temp", "temporary", "unlogged", "table")
+		case w.startsWrite():
+			if word == "into" && w.skip("temp", "temporary") {
+				s.IsTemporary = true
+			}
+			w.skip("overwrite", "into", "from", "only", "unlogged", "table")
 			here.isQuery, here.inWith, s.Writes = true, false, w.name()
 		case word == "from" && (here.isQuery || w.at == 1) && w.word(-2) != "distinct", word == "join", word == "using" && s.Writes != "" && !here.inFrom && here.isQuery,
-			word == "table" && w.word(0) != "(" && slices.Contains([]string{"", "(", "as"}, w.word(-2)):
+			word == "table" && w.word(0) != "(" && w.is(-2, "", "(", "as", "union", "intersect", "except", "all"):
 			here.isQuery, here.inFrom, wantsTable = true, true, true
 		case word == "," && here.inFrom, wanted && (word == "only" || word == "lateral"):
 			wantsTable = true
 		case word == "[": // the commas of an array are none of a FROM's
 			levels = append(levels, &level{})
-		case slices.Contains(clauseStarts, word):
+		case slices.Contains(clauseStarts, word) && w.word(-2) != "with": // as in UNNEST(x) WITH OFFSET
 			here.inFrom = false
 		case wanted:
 			w.at--
@@ -225,5 +268,7 @@ func (w *sqlWalk) statement() (s Statement) {
 	}
 	return s
 }
+
+func isDigits(word string) bool { return strings.Trim(word, "0123456789") == "" }
 
 func plainName(name string) string { return strings.ToLower(strings.Trim(name, `"`)) }
