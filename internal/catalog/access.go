@@ -59,13 +59,13 @@ func (x *index) veilOf(access Access) *veil {
 			}
 		}
 	}
+	var tableNames []string
 	for _, n := range refused {
 		if x.marks[n].is(Source) && access.Reads != nil {
-			for _, name := range access.Reads(x.slots[n].id.Key()) {
-				x.eachTableMeant(name, hide)
-			}
+			tableNames = append(tableNames, access.Reads(x.slots[n].id.Key())...)
 		}
 	}
+	x.eachTableMeant(tableNames, hide)
 	for n := range number(len(x.slots)) { // nothing says who may see what rests on a renamed or mistyped definition
 		if !x.exists(n) && access.Allows != nil && x.marks[n].is(definedKinds...) && len(x.slots[n].in) > 0 && !strings.Contains(x.slots[n].id.Key(), "/") {
 			hide(n)
@@ -107,13 +107,24 @@ func (x *index) isOnlyOwner(n number, hidden []bool) bool {
 	return !s.isListed && len(s.out)+len(x.readBy[n]) == 0 && !slices.ContainsFunc(s.in, func(a arc) bool { return !hidden[a.other] })
 }
 
-func (x *index) eachTableMeant(name string, visit func(number)) {
-	short := TableID("sql", name)
-	_, _, own := short.place()
-	for n := range x.having(nameKey(own)) {
+// eachTableMeant goes by IDs, since an origin can give a table any name, and one that only edges tell of has none.
+func (x *index) eachTableMeant(names []string, visit func(number)) {
+	ending := func(id ID) string { return strings.ToLower(string(id[strings.LastIndexAny(string(id), "./")+1:])) }
+	byEnding := map[string][]ID{} // which spares taking every ID apart
+	for _, name := range names {
+		short := TableID("sql", name)
+		byEnding[ending(short)] = append(byEnding[ending(short)], short)
+	}
+	for n := 0; n < len(x.slots) && len(names) > 0; n++ {
+		if !x.marks[n].is(Table) {
+			continue
+		}
 		id := x.slots[n].id
-		if _, _, other := id.place(); x.marks[n].is(Table) && strings.EqualFold(own, other) && mayShareSchema(short, id) {
-			visit(n)
+		for _, short := range byEnding[ending(id)] {
+			_, _, own := short.place()
+			if _, _, other := id.place(); strings.EqualFold(own, other) && mayShareSchema(short, id) {
+				visit(number(n))
+			}
 		}
 	}
 }

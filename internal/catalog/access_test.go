@@ -86,6 +86,30 @@ func TestWhatMayRestOnAClosedSourceIsHidden(t *testing.T) {
 	equal(t, "the unread", []int{g.UnreadCounts()[Table], f.graph().UnreadCounts()[Table], f.graph().UnreadCounts()[Post]}, []int{1, 2, 1})
 }
 
+func TestAShortNameHidesATableWhateverItsEntrySays(t *testing.T) {
+	f, source := newFixture(t), NewID(Source, "pay")
+	renamed, unlisted, view := TableID("postgres", "shop.hr.payroll"), TableID("postgres", `shop.hr."Pay.Grades"`), TableID("postgres", "shop.mart.grades")
+	f.replace(ProjectOrigin, []Node{{ID: source}})
+	f.replace("warehouse", []Node{{ID: renamed, Name: "Salaries"}, {ID: view}}, Edge{view, DerivedFrom, unlisted})
+	g := must(f.For(t.Context(), Access{Allows: func(Kind, string) bool { return false }, Reads: func(string) []string { return []string{"payroll", `"Pay.Grades"`} }}))
+	equal(t, "a table under another name, and a view of one that is not listed", []bool{g.Has(renamed), g.Has(view)}, []bool{false, false})
+}
+
+func TestASharedDimensionsHistoryKeepsWhatAClosedSourceSaid(t *testing.T) {
+	f, closed, open, band := newFixture(t), NewID(Source, "pay"), NewID(Source, "orders"), NewID(Dimension, "band")
+	f.replace(ProjectOrigin, []Node{{ID: closed}, {ID: open}, {ID: band, Description: "Who is to be let go", Definition: "salary > 90000"}}, Edge{band, DerivedFrom, closed})
+	f.replace(ProjectOrigin, []Node{{ID: closed}, {ID: open}, {ID: band, Definition: "size"}}, Edge{band, DerivedFrom, closed}, Edge{band, DerivedFrom, open})
+	f.edit(band, Edit{Status: new(Certified)})
+	fields := func(g *Graph) (all []Field) {
+		for _, c := range must(g.History(t.Context(), band, Page{})) {
+			all = append(all, c.Field)
+		}
+		return all
+	}
+	equal(t, "the whole history", fields(f.graph()), []Field{StatusField, DefinitionField, DescriptionField, ExistenceField})
+	equal(t, "the history without the source", fields(must(f.For(t.Context(), Access{Allows: func(_ Kind, name string) bool { return name != "pay" }}))), []Field{StatusField})
+}
+
 func TestAnOwnerWhomOnlyHiddenNodesNameIsHidden(t *testing.T) {
 	f, source, team := newFixture(t), NewID(Source, "pay"), NewID(Team, "Merger team")
 	f.replace(ProjectOrigin, []Node{{ID: source, Owners: []ID{team, ana, ben}}})
