@@ -76,6 +76,26 @@ func TestPostgresLogs(t *testing.T) {
 	}
 }
 
+func TestALogInBothFormsCountsOnce(t *testing.T) {
+	w := newWorld(t, "-- log/notes.txt --\n")
+	gzipped := func(text string) string {
+		var packed bytes.Buffer
+		z := gzip.NewWriter(&packed)
+		must(z.Write([]byte(text)))
+		must(0, z.Close())
+		return packed.String()
+	}
+	const asCSV = `2027-01-14 16:17:30.392 UTC,"ana","shop",1,,6b.30,1,"idle",,3/2,0,LOG,00000,"statement: table s.t",,,,,,,,,"psql"` + "\n"
+	const asJSON = `{"timestamp":"2027-01-14 16:17:30.392 UTC","user":"ana","dbname":"shop","error_severity":"LOG","message":"statement: table s.t"}`
+	for name, text := range map[string]string{
+		"a.csv": asCSV, "a.json": asJSON, "b.csv.gz": gzipped(asCSV), "b.json.gz": gzipped(asJSON), "c.csv": asCSV, "c.json.gz": gzipped(asJSON), "d.csv.gz": gzipped(asCSV),
+	} {
+		w.write("log/"+name, text)
+	}
+	w.take("querylog", "log")
+	w.expect(w.readers("table:postgres/shop.s.t"), "[ana:4]")
+}
+
 func TestTrinoHistory(t *testing.T) {
 	w := newWorld(t, `-- log/queries.csv --
 "query_id","state","user","source","query","created","end"
@@ -162,6 +182,11 @@ func TestABadImportNamesItsPlaceAndChangesNothing(t *testing.T) {
 		{"posts", "p.md", "---\ntitle: a: b\n---\n", "p.md: its front matter cannot be read"},
 		{"posts", "p.md", "+++\ndraft = true\n+++\n", "p.md:1: its front matter is TOML"},
 		{"posts", "p.md", "---\ntitle: a\n", "p.md:1: its front matter never ends"},
+		{"posts", "p.md", "---\nuses:\n  - metric: pay\n---\n", "p.md:3: `uses` must hold only names"},
+		{"posts", "p.md", "---\nmetrics: [[pay]]\n---\n", "p.md:2: `metrics` must hold only names"},
+		{"posts", "p.md", "---\ntables: {hr.pay: by grade}\n---\n", "p.md:2: `tables` must hold only names"},
+		{"posts", "p.md", "---\nprivate: on\n---\n", "p.md:2: `private` must be true or false"},
+		{"posts", "p.md", "---\ndraft: {until: May}\n---\n", "p.md:2: `draft` must be true or false"},
 		{"csv", "l.csv", "name,url\nA,https://example.com\nB,javascript:alert(1)\n", "l.csv:3: `url` is"},
 		{"csv", "l.csv", "name,url\nA,https://example.com\na,https://example.com/2\n", "l.csv:3: dashboard:other/a is also at l.csv:2"},
 		{"csv", "l.csv", "name,thumbnail\nA,../outside.png\n", "nothing is fetched from elsewhere"},

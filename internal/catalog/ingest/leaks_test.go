@@ -50,3 +50,19 @@ func TestAPrivatePostStaysOutHoweverItIsSaved(t *testing.T) {
 	w.take("posts", "p")
 	w.expect(w.all(catalog.Post), "[post:p/a]")
 }
+
+func TestAPostsKeysCanBeAliases(t *testing.T) {
+	w := newWorld(t, "-- p/a.md --\n---\ntags: &all [&one pay]\nmetrics: *all\nsources: [*one]\n---\n-- p/b.md --\n---\nhidden: &yes true\nprivate: *yes\n---\n")
+	w.take("posts", "p")
+	must(w.Catalog.Replace(t.Context(), catalog.Snapshot{Origin: catalog.ProjectOrigin, Nodes: []catalog.Node{{ID: "metric:pay"}, {ID: "source:pay"}}}, false))
+	w.expect(w.inputs("post:p/a"), "[pay pay]", w.all(catalog.Post), "[post:p/a]")
+}
+
+func TestOnlyTheWarehousesOwnTablesAreLeftOutOfALog(t *testing.T) {
+	w := newWorld(t, `-- log.csv --
+user,query
+etl,"insert into d.s.t select * from pg_prod.hr.a, d.pg_copy.b, d.raw.pg_pay, pg_class, d.pg_catalog.pg_type, d.information_schema.tables, system.runtime.nodes"
+`)
+	w.take("querylog", "log.csv")
+	w.expect(w.inputs("table:sql/d.s.t"), "[a b pg_pay]")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -45,6 +46,34 @@ var (
 // header is a post's front matter, by its keys in small letters.
 type header map[string]yaml.Node
 
+func unaliased(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
+
+// entries returns the items of a key's list, or its one value.
+func (h header) entries(key string) []*yaml.Node {
+	node, ok := h[key]
+	if !ok {
+		return nil
+	} else if list := unaliased(&node); list.Kind == yaml.SequenceNode {
+		return list.Content
+	}
+	return []*yaml.Node{&node}
+}
+
+// textOf reads a plain value, or an object's name, as Quarto has authors.
+func textOf(node *yaml.Node) (text string, isText bool) {
+	node = unaliased(node)
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == "name" {
+			node = unaliased(node.Content[i+1])
+			break
+		}
+	}
+	if node.Tag == "!!null" {
+		return "", true
+	}
+	return strings.TrimSpace(node.Value), node.Kind == yaml.ScalarNode
+}
+
 // list returns the values of the first key that is given, and its line.
 func (h header) list(keys ...string) (values []string, line int) {
 	for _, key := range keys {
@@ -52,19 +81,19 @@ func (h header) list(keys ...string) (values []string, line int) {
 		if !ok {
 			continue
 		}
-		for _, item := range append([]*yaml.Node{&node}, node.Content...) {
-			for i := 0; item.Kind == yaml.MappingNode && i+1 < len(item.Content); i += 2 {
-				if item.Content[i].Value == "name" { // as Quarto has authors
-					values = append(values, item.Content[i+1].Value)
-				}
-			}
-			if value := strings.TrimSpace(item.Value); item.Kind == yaml.ScalarNode && item.Tag != "!!null" && value != "" && node.Kind != yaml.MappingNode {
+		for _, entry := range h.entries(key) {
+			if value, _ := textOf(entry); value != "" {
 				values = append(values, value)
 			}
 		}
 		return values, node.Line
 	}
 	return nil, 0
+}
+
+// isText reports whether list leaves none of a key's values out.
+func (h header) isText(key string) bool {
+	return !slices.ContainsFunc(h.entries(key), func(entry *yaml.Node) bool { _, ok := textOf(entry); return !ok })
 }
 
 func (h header) text(keys ...string) string {
@@ -106,6 +135,11 @@ func (b *batch) addPost(path, body string) error {
 		b.found["drafts and private posts, left out"]++
 		return nil
 	}
+	for _, key := range []string{"draft", "private"} {
+		if value := h.text(key); value != "" && !isNo(value) || !h.isText(key) {
+			return &Fault{fmt.Sprintf("%s:%d", label, h[key].Line), fmt.Errorf("`%s` must be true or false", key)}
+		}
+	}
 	name, err := filepath.Rel(b.request.Path, path)
 	if err != nil || name == "." {
 		name = filepath.Base(path)
@@ -138,8 +172,12 @@ func (b *batch) addPost(path, body string) error {
 	}
 	for _, subject := range subjectKeys {
 		names, line := h.items(subject.key)
+		place := fmt.Sprintf("%s:%d", label, line)
+		if !h.isText(subject.key) { // to pass over it would show the post to everybody
+			return &Fault{place, fmt.Errorf("`%s` must hold only names, as in [orders, metric:gbv], with no space after a colon", subject.key)}
+		}
 		for _, name := range names {
-			b.links = append(b.links, link{node.ID, catalog.DerivedFrom, refer(subject.kind, name), fmt.Sprintf("%s:%d", label, line)})
+			b.links = append(b.links, link{node.ID, catalog.DerivedFrom, refer(subject.kind, name), place})
 		}
 	}
 	b.found["posts"]++

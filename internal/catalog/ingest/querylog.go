@@ -62,7 +62,8 @@ func extractQueryLog(b *batch) error {
 	q := &queryLog{b, map[catalog.ID]*catalog.Node{}, map[catalog.ID]map[catalog.ID]bool{}, map[catalog.ID]bool{}, map[[2]string][]catalog.ID{}}
 	for i := 0; i < len(paths) && err == nil; i++ {
 		// PostgreSQL can log each statement in both forms.
-		if twin, isCSV := strings.CutSuffix(paths[i], ".csv"); !isCSV || !slices.Contains(paths, twin+".json") {
+		twin, isCSV := strings.CutSuffix(strings.TrimSuffix(paths[i], ".gz"), ".csv")
+		if !isCSV || !slices.Contains(paths, twin+".json") && !slices.Contains(paths, twin+".json.gz") {
 			err = b.open(paths[i], func(s *stream) error { return q.readFile(paths[i], s) })
 		}
 	}
@@ -214,7 +215,8 @@ func (q *queryLog) add(query loggedQuery) (err error) {
 	return nil
 }
 
-var systemTable = regexp.MustCompile(`(?i)(^|\.)"?(information_schema"?\.|pg_)|^"?(system|jmx)"?\.|\$\w+"$`)
+// systemTable takes pg_ for PostgreSQL's own only in a bare name, since people call their copies of its tables so too.
+var systemTable = regexp.MustCompile(`(?i)(^|\.)"?(information_schema|pg_catalog|pg_toast|pg_temp[_\d]*)"?\.|^"?pg_[^.]*$|^"?(system|jmx)"?\.|\$\w+"$`)
 
 func (q *queryLog) addStatement(query loggedQuery, statement Statement, at time.Time) {
 	var inputs []catalog.ID
