@@ -75,6 +75,12 @@ var shapes = [][2]string{
 	{`SELECT SUM(1), SUM(CAST(bookings AS bigint)) FROM stays HAVING COUNT(1) > 0`, `SELECT count(*), count(*) FROM stays`},
 	{`SELECT beds, AGG(gbv) FROM stays WHERE beds > '2' GROUP BY 1 ORDER BY 1`},
 	{`SELECT AGG(gbv) FROM stays WHERE channel = ANY (ARRAY['web', 'app'])`},
+	{`SELECT EXISTS (SELECT 1 FROM stays WHERE channel = 'none'), EXISTS (SELECT 1 FROM stays WHERE date = '2031-01-01'), EXISTS (SELECT 1 FROM metrics WHERE channel = 'app')`},
+	{`SELECT 1 FROM stays WHERE 1 = 0`},
+	{`SELECT 1 FROM stays WHERE channel = 'app' OR date = '2026-01-05' LIMIT 1`},
+	{`SELECT channel, date_trunc(CASE WHEN channel = 'web' THEN 'month' ELSE 'year' END, date), AGG(gbv) FROM stays GROUP BY 1, 2 ORDER BY 1, 2`},
+	{`SELECT channel, AGG(gbv + 1) FILTER (WHERE channel = 'web'), AGG(2 * bookers) FILTER (WHERE channel = 'web'), AGG(price) FILTER (WHERE channel = 'web') FROM stays GROUP BY 1 ORDER BY 1`,
+		`SELECT channel, sum(if(channel = 'web', amount, 0)) + 1, 2 * AGG(bookers) FILTER (WHERE channel = 'web'), if(channel = 'web', AGG(price), NULL) FROM stays GROUP BY 1 ORDER BY 1`},
 	// An alias comes before a column that its name only resembles.
 	{`SELECT CASE WHEN guest.country = 'US' THEN 'home' ELSE 'away' END AS country, AGG(price) FROM stays GROUP BY country ORDER BY 1`,
 		`SELECT CASE WHEN "guest.country" = 'US' THEN 'home' ELSE 'away' END, AGG(price) FROM stays GROUP BY 1 ORDER BY 1`},
@@ -212,6 +218,7 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SELECT gbv FROM stays WHERE date IN ('2026-01-01 12:00')", "22023", "cuts a day"},
 		{"SELECT date_trunc('hour', date), gbv FROM stays", "22023", "no grain"}, {"SELECT gbv FROM stays WHERE date > '2026-02-30'", "22007", "not a date"},
 		{"SELECT date AT TIME ZONE 'UTC', gbv FROM stays", "0A000", "project's clock"}, {"SELECT date_trunc('day', date, 'UTC'), gbv FROM stays", "42883", "3 arguments"},
+		{"SELECT to_char(date, 'SSSS'), gbv FROM stays", "0A000", "lacks"}, {"SELECT count(DISTINCT city), AGG(gbv) FROM metrics", "22023", "cannot be cut"},
 		{"SELECT city, gbv FROM metrics", "22023", "cannot be cut"}, {"SELECT city FROM stays", "42703", "does not exist"},
 		{"SELECT AGG(gbv) FROM stays JOIN (SELECT 'web' c UNION ALL SELECT 'web') t ON channel = c", "0A000", "twice"},
 		{"SELECT AGG(gbv) FROM stays, supply", "0A000", "subquery"},
@@ -224,6 +231,8 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SELECT a.value FROM report_cells a JOIN report_cells b USING (metric) WHERE a.as_of = '2026-03-15'", "0A000", "that table alone"},
 		{"SELECT 1 FROM report_cells a JOIN report_cells b ON b.as_of = '2026-03-15'", "0A000", "that table alone"},
 		{"SELECT value FROM (SELECT * FROM report_cells ORDER BY 1) t WHERE as_of IN ('2026-03-15')", "0A000", "that table alone"},
+		{"SELECT * FROM (SELECT as_of FROM report_cells WHERE as_of = '2026-03-15' UNION SELECT as_of FROM report_cells) t WHERE as_of = '2026-03-15'", "0A000", "that table alone"},
+		{"SELECT * FROM (SELECT DISTINCT CAST(as_of AS timestamp) AS day FROM report_cells) t WHERE day = '2026-03-15'", "0A000", "that table alone"},
 		{"SELECT value FROM report_cells WHERE as_of = '2026-03-15' AND metric = 'gbv' OR metric = 'price'", "0A000", "that table alone"},
 		{"SELECT x" + strings.Repeat(", x", 200) + " FROM (SELECT '" + strings.Repeat("a", 100_000) + "' x) t, (SELECT gbv FROM stays) u", "54000", "too long"},
 		{"SELECT gbv FROM stays WHERE '" + strings.Repeat("a", 200_000) + "' ~ '" + strings.Repeat("(a?){1000}", 10) + "b'", "54000", "too much work"},
@@ -254,6 +263,37 @@ func TestBalancesAndPreviews(t *testing.T) {
 		t.Error(rows, err)
 	}
 	c.expectNotice(t, "leaves these null")
+}
+
+func TestDatesAndLabelsAreThoseOfAllTheRows(t *testing.T) {
+	c := startPort(t, `-- noctua.yaml --
+sources:
+  orders: {file: orders.csv, time: day, dimensions: [channel], complete: all}
+  supply: {file: supply.csv, time: day, dimensions: [city], complete: all}
+metrics:
+  orders: {source: orders, agg: count}
+  big: {source: orders, agg: count, where: amount > 5}
+  tips: {source: orders, agg: sum, of: tip}
+  listings: {source: supply, agg: sum, of: open, over_time: last}
+-- orders.csv --
+day,channel,amount,tip
+2027-01-01,mail,1,
+2027-01-02,web,10,3
+2027-01-03,app,2,
+2027-01-06,app,3,
+-- supply.csv --
+day,city,open
+2026-12-30,Oslo,1
+2026-12-30,Rome,2
+2026-12-31,Rome,3
+`).connect(t)
+	for _, table := range []string{"orders", "metrics"} {
+		c.expect(t, "SELECT min(date), max(date), count(DISTINCT channel), AGG(tips) FROM "+table, "[[2027-01-01 2027-01-06 3 3]]")
+		c.expect(t, "SELECT AGG(big) / count(DISTINCT date) FROM "+table, "[[0.25]]")
+		c.expect(t, "SELECT channel, max(date), AGG(big) FROM "+table+" GROUP BY 1 ORDER BY 1", "[[app 2027-01-06 0] [mail 2027-01-01 0] [web 2027-01-02 1]]")
+	}
+	c.expect(t, "SELECT DISTINCT city FROM supply ORDER BY 1", "[[Oslo] [Rome]]")
+	c.expect(t, "SELECT count(DISTINCT city) FROM metrics WHERE city LIKE '%o%'", "[[2]]")
 }
 
 func TestGrainsFollowTheProjectsCalendar(t *testing.T) {

@@ -15,6 +15,16 @@ type asOfColumn struct {
 	isAsked bool
 }
 
+// asOfBehind returns the as-of column whose days some values are. Of several, it is one whose days were not chosen.
+func asOfBehind(values ...*expr) (behind *asOfColumn) {
+	for _, e := range values {
+		if f := withoutTimeCasts(e).field; f != nil && f.asOf != nil && (behind == nil || behind.isAsked) {
+			behind = f.asOf
+		}
+	}
+	return behind
+}
+
 // namedDays returns the as-of column for which a filter lists days, with =, IN or OR, and what gives them.
 func namedDays(filter *expr) (of *field, days []*expr) {
 	switch filter.op {

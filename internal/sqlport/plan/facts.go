@@ -131,8 +131,8 @@ func (f *facts) grouped(filters []*expr, g *grouping, used []*expr) rows {
 	return f.gather(q.rows, g, q.merge)
 }
 
-// carriers returns metrics whose rows are all those that have the cuts, for a statement that names no metric.
-func (f *facts) carriers(cuts []*field) (chosen []*fact) {
+// carriers returns metrics whose rows are all those that have the cuts: in the sources of the measured or, with none, in any.
+func (f *facts) carriers(cuts []*field, measured []*fact) (chosen []*fact) {
 	bySource := map[*configs.Source][]*fact{}
 	var sources []*configs.Source
 	for _, c := range f.fields {
@@ -144,6 +144,9 @@ func (f *facts) carriers(cuts []*field) (chosen []*fact) {
 		}
 	}
 	for _, source := range sources {
+		if measured != nil && !slices.ContainsFunc(measured, func(c *fact) bool { return slices.Contains(c.metric.Sources(), source) }) {
+			continue
+		}
 		candidates := bySource[source]
 		if at := slices.IndexFunc(candidates, func(c *fact) bool { return c.metric.CountsRows() }); at >= 0 {
 			candidates = candidates[at : at+1]
@@ -151,9 +154,6 @@ func (f *facts) carriers(cuts []*field) (chosen []*fact) {
 			candidates = plain
 		}
 		chosen = append(chosen, candidates...)
-	}
-	if chosen == nil {
-		fail(pgsql.BadParameter, nowhere, "no metric has all of these columns; choose them from the table of one source")
 	}
 	return chosen
 }

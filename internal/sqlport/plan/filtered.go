@@ -35,14 +35,28 @@ func (f *facts) withFilter(value, filter *expr, orZero bool) *expr {
 	}
 	own := &filtered{value: value, filter: filter}
 	f.filtered = append(f.filtered, own)
-	isZeroWithNoRows := value.measure.sums || value.field != nil && value.field.fact.metric.Agg == configs.Distinct
+	measured := fieldsOf((*field).isMetric, value)
 	return node("filtered", value.t, value.at, []*expr{value}, func(r row) any {
 		found, ok := own.byGroup[keyOf(f.evalInto(nil, own.keys, r)...)]
-		if found == nil && orZero || !ok && isZeroWithNoRows && value.eval(r) != nil {
+		if !ok {
+			found = value.eval(overNoRows(r, measured))
+		}
+		if found == nil && orZero {
 			return 0.0
 		}
 		return found
 	}).identified(own)
+}
+
+// overNoRows returns a group's row as it would be if nothing had gone into its metrics.
+func overNoRows(r row, measured []*field) row {
+	empty := slices.Clone(r)
+	for _, c := range measured {
+		if empty[c.index] = nil; r[c.index] != nil && (c.fact.measure.sums || c.fact.metric.Agg == configs.Distinct) {
+			empty[c.index] = 0.0
+		}
+	}
+	return empty
 }
 
 // answerFiltered must come before the main query, as each query gives the fields new places.

@@ -41,9 +41,9 @@ func (p *planner) refer(columns []column, offset int) []column {
 	p.step(len(columns))
 	referring := slices.Clone(columns)
 	for i, c := range columns {
-		f := &field{name: c.name, index: offset + i}
+		f := &field{name: c.name, index: offset + i, asOf: asOfBehind(c.expr)}
 		if c.field != nil {
-			f.period, f.asOf = c.field.period, c.field.asOf
+			f.period = c.field.period
 		}
 		referring[i].expr = f.expr(p.typed(c.expr).t, c.measure)
 	}

@@ -147,6 +147,9 @@ func (g *grouping) check(used []*expr) {
 // impliedGrouping groups a table of metrics by whatever a query without GROUP BY asks for beside metrics.
 func impliedGrouping(used []*expr) *grouping {
 	g := &grouping{}
+	if fieldsOf(anyField, used...) == nil { // SELECT 1 asks whether there are rows, and is no total
+		g.keys = []*expr{constant(pgsql.Bool, true, nowhere)}
+	}
 	for _, e := range used {
 		e.visit(func(part *expr) bool {
 			isKey := part.varies && !part.uses((*field).isMetric)

@@ -16,7 +16,7 @@ type query struct {
 	*facts
 	request              metrics.Query
 	dimensions, measured []*field
-	// asked are the measured or, with none, metrics that stand in for them.
+	// asked are the measured, and then any metrics that only show which rows there are.
 	asked []*fact
 	width int
 	// isEmpty is set where the filters keep nothing, and rest are those that only the rows themselves can settle.
@@ -41,15 +41,22 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 	for _, c := range q.measured {
 		q.asked = append(q.asked, c.fact)
 	}
+	// The first and last dates, and the values of a dimension, are those that have rows, whatever a metric beside them leaves out.
+	listsRows := q.measured == nil || g.aggregates != nil
+	if listsRows {
+		q.asked = append(q.asked, f.carriers(cuts, q.asked)...)
+	}
 	if q.asked == nil {
-		q.asked = f.carriers(cuts)
+		fail(pgsql.BadParameter, nowhere, "no metric has all of these columns; choose them from the table of one source")
 	}
 	for _, c := range q.asked {
 		q.request.Metrics = append(q.request.Metrics, app.Texts("SELECT", c.metric.Name)...)
 	}
-	// The first and last dates, and the values of a dimension, are those that have rows.
-	q.request.OnlyWithRows = q.measured == nil || g.aggregates != nil || f.preview != nil
+	q.request.OnlyWithRows = listsRows || f.preview != nil
 	q.request.Grain = f.grainOf(cutting...)
+	if q.measured == nil && !q.readsOnlyItsRange() && !slices.ContainsFunc(q.asked, func(c *fact) bool { return !c.metric.HasDays() }) {
+		q.request.Grain = calendar.Day // a balance would show only its last day's segments
+	}
 	for _, c := range q.measured {
 		if c.fact.isOfItsPeriod && q.request.Grain != f.grainOf(g.keys...) && f.preview == nil {
 			fail(pgsql.Grouping, nowhere, "%s does not add up over days, so it cannot stand beside an aggregate of dates; ask for the two apart", c.name)
@@ -154,7 +161,7 @@ func (q *query) isAtGrainOf(keys []*expr) bool {
 	}
 	return q.request.Grain == "" || slices.ContainsFunc(keys, func(key *expr) bool {
 		key = withoutTimeCasts(key)
-		return isDate(key) || key.op == "date_trunc" && isDate(key.args[1]) && q.grainOf(key) == q.request.Grain
+		return isDate(key) || key.op == "date_trunc" && q.ownGrain(key) == q.request.Grain
 	})
 }
 

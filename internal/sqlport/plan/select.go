@@ -195,7 +195,7 @@ func (p *planner) union(n *pg.SelectStmt, ctes *cte) *source {
 	for i, c := range left.columns {
 		pair := p.unify(c.expr, right.columns[i].expr)
 		left.columns[i].expr, right.columns[i].expr = pair[0], pair[1]
-		united.columns = append(united.columns, column{name: c.name, expr: (&field{name: c.name, index: i}).expr(pair[0].t, pair[0].measure.and(pair[1].measure))})
+		united.columns = append(united.columns, column{name: c.name, expr: (&field{name: c.name, index: i, asOf: asOfBehind(pair...)}).expr(pair[0].t, pair[0].measure.and(pair[1].measure))})
 	}
 	all := func(yield func(row) bool) {
 		for _, side := range []*source{left, right} {

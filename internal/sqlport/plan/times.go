@@ -101,7 +101,8 @@ func makeDate(v []any) any {
 }
 
 var (
-	formatParts = regexp.MustCompile(`YYYY|yyyy|HH24|hh24|Mon|MM|mm|DD|dd|Dy|MI|mi|SS|ss|\.US|\.MS|"T"|(?s).`)
+	// SSSS and DDD are parts of their own, which must not be read as SS and DD.
+	formatParts = regexp.MustCompile(`(?i:SSSS|DDD)|YYYY|yyyy|HH24|hh24|Mon|MM|mm|DD|dd|Dy|MI|mi|SS|ss|\.US|\.MS|"T"|(?s).`)
 	layouts     = map[string]string{"YYYY": "2006", "MM": "01", "MON": "Jan", "DD": "02", "DY": "Mon", "HH24": "15", "MI": "04", "SS": "05", ".US": ".000000", ".MS": ".000", `"T"`: "T"}
 )
 
