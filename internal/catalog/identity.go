@@ -56,6 +56,12 @@ func (id ID) Holder() ID {
 
 func (id ID) isPeople() bool { return id.Kind() == Person || id.Kind() == Team }
 
+// Parts returns the database, schema and name of a warehouse's table, as the warehouse spells them.
+func (id ID) Parts() []string {
+	_, path, name := id.place()
+	return append(path, name)
+}
+
 // place takes an ID apart: for a table into its platform, the catalog and schema, and its own name.
 func (id ID) place() (platform string, path []string, name string) {
 	platform, name, isQualified := strings.Cut(id.Key(), "/")

@@ -44,6 +44,9 @@ func Platform(name string) string {
 	return name
 }
 
+// NamesFiles reports whether a platform's tables go by paths, as on s3.
+func NamesFiles(platform string) bool { return casings[Platform(platform)] == namesFiles }
+
 // TableID returns the ID of a table, given its name as that platform's SQL would have it: as fully qualified as
 // is known, and quoted or not. Two spellings get one ID exactly where the platform takes them for one table.
 // The cluster is no part of it, so copies are one node. On the platforms file, s3, gs and the like, a name is a path.

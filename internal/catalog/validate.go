@@ -18,7 +18,10 @@ const (
 	maxItems     = 1000
 )
 
-var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+// IsImage reports whether some bytes can be a thumbnail.
+func IsImage(data []byte) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, http.DetectContentType(data))
+}
 
 func (s *Snapshot) validate() error {
 	if strings.TrimSpace(s.Origin) == "" || len(s.Origin) > maxName {
@@ -95,7 +98,7 @@ func (n *Node) fault() string {
 		return "the time of its last update is past the year 9999, or before the year 0"
 	case len(n.Thumbnail) > maxThumbnail:
 		return fmt.Sprintf("a thumbnail has at most %d MiB", maxThumbnail>>20)
-	case len(n.Thumbnail) > 0 && !slices.Contains(imageTypes, http.DetectContentType(n.Thumbnail)):
+	case len(n.Thumbnail) > 0 && !IsImage(n.Thumbnail):
 		return "its thumbnail is not a PNG, JPEG, GIF or WebP image"
 	}
 	for _, owner := range n.Owners {

@@ -79,9 +79,8 @@ func NewFirstReport(ctx context.Context, model *metrics.Model, name string) (*Fi
 		r.Name = fmt.Sprintf("%s_%d", source.Name, n)
 	}
 	var p page
-	title := []rune(strings.Join(wordsOf(source.Name), " ") + " review")
 	p.line(0, scalar(r.Name)+":")
-	p.field(1, "title", scalar(strings.TrimSpace(strings.ToUpper(string(title[:1]))+string(title[1:]))))
+	p.field(1, "title", scalar(append(wordsOf(source.Name), "review").label()))
 	p.field(1, "periods", list(periods))
 	p.field(1, "compare", list(compare))
 	p.line(1, "sections:")
@@ -182,17 +181,11 @@ func (r *FirstReport) AddTo(project *configs.Project, file []byte) ([]byte, erro
 	if bytes.Contains(file, []byte("\r\n")) {
 		newline = "\r\n"
 	}
-	indented := func(indent string) (text string) {
-		for line := range strings.Lines(string(r.YAML)) {
-			text += indent + strings.TrimSuffix(line, "\n") + newline
-		}
-		return text
-	}
-	edited := slices.Concat(file, []byte(newline+"reports:"+newline+indented("  ")))
+	edited := slices.Concat(file, []byte(newline+"reports:"+newline+r.indented("  ", newline)))
 	if at := reportsKey.FindSubmatchIndex(file); at != nil {
 		// It goes first, above any comment on the report that was.
 		lineEnd := at[0] + bytes.IndexByte(file[at[0]:], '\n') + 1
-		edited = slices.Concat(file[:lineEnd], []byte(indented(cmp.Or(string(file[at[2]:at[3]]), "  "))+newline), file[lineEnd:])
+		edited = slices.Concat(file[:lineEnd], []byte(r.indented(cmp.Or(string(file[at[2]:at[3]]), "  "), newline)+newline), file[lineEnd:])
 	}
 	if loaded, err := configs.Parse(project.Dir, edited); err != nil || len(loaded.Reports.All()) != len(project.Reports.All())+1 {
 		return nil, fmt.Errorf("%s was left as it is, since its layout has no safe place for a report; add this under `reports`:\n\n%s", configs.FileName, r.YAML)
@@ -202,5 +195,12 @@ func (r *FirstReport) AddTo(project *configs.Project, file []byte) ([]byte, erro
 
 // Standalone returns the report as a file of its own, for `include`.
 func (r *FirstReport) Standalone() []byte {
-	return []byte("reports:\n  " + strings.ReplaceAll(strings.TrimSuffix(string(r.YAML), "\n"), "\n", "\n  ") + "\n")
+	return []byte("reports:\n" + r.indented("  ", "\n"))
+}
+
+func (r *FirstReport) indented(indent, newline string) (text string) {
+	for line := range strings.Lines(string(r.YAML)) {
+		text += indent + strings.TrimSuffix(line, "\n") + newline
+	}
+	return text
 }

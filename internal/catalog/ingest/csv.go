@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -184,7 +183,7 @@ func readThumbnail(dir, name string) ([]byte, error) {
 	}
 	defer file.Close() //nolint:errcheck // only read
 	image, err := readWhole(file, maxThumbnailBytes)
-	if err == nil && !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, http.DetectContentType(image)) {
+	if err == nil && !catalog.IsImage(image) {
 		err = errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}
 	return image, err

@@ -219,15 +219,3 @@ func people(names ...string) (ids []catalog.ID) {
 	}
 	return ids
 }
-
-// Parts returns the database, schema and name of a warehouse's table, as the warehouse spells them.
-func Parts(id catalog.ID) []string {
-	_, name, _ := strings.Cut(id.Key(), "/")
-	parts := anyPart.FindAllString(name, -1)
-	for i, part := range parts {
-		if len(part) > 1 && part[0] == '"' {
-			parts[i] = strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
-		}
-	}
-	return parts
-}

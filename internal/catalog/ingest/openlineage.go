@@ -45,7 +45,7 @@ type lineage struct {
 	runs     map[catalog.ID]*run
 	jobs     map[catalog.ID]*catalog.Node
 	datasets map[dataset]*datasetState
-	// homes are those of namespaces that are no URL, and links the tables that files stand for.
+	// homes are those of namespaces that are no URL, and aliases the tables that files stand for.
 	homes   map[string]*Home
 	aliases map[dataset]*dataset
 }
@@ -289,8 +289,6 @@ func (l *lineage) state(d dataset) *datasetState {
 	return l.datasets[d]
 }
 
-var storageSchemes = []string{"s3", "gs", "hdfs", "abfss", "wasbs", "dbfs", "kafka"}
-
 // identify follows OpenLineage's naming: the namespace is the system's URL, and the name is the table's in it.
 func (l *lineage) identify(d dataset) (id catalog.ID, cluster string) {
 	if table := recalled(l, "link", l.aliases, d); table.Name != "" {
@@ -301,7 +299,7 @@ func (l *lineage) identify(d dataset) (id catalog.ID, cluster string) {
 	switch {
 	case scheme == "file":
 		return FileID(l.Dir, d.Name), ""
-	case slices.Contains(storageSchemes, catalog.Platform(scheme)):
+	case catalog.NamesFiles(scheme):
 		return catalog.TableID(scheme, host+"/"+strings.TrimPrefix(d.Name, "/")), ""
 	case strings.HasPrefix(scheme, "arn:aws:glue:"):
 		stated, d.Name = Home{Platform: "hive"}, strings.ReplaceAll(strings.TrimPrefix(d.Name, "table/"), "/", ".")

@@ -101,7 +101,7 @@ func (b *batch) settle(ids ...*catalog.ID) error {
 			*id = catalog.NewID(kind, key)
 		case !hasPlatform:
 			*id = b.table(Home{}, key)
-		case platform == "file" || slices.Contains(storageSchemes, catalog.Platform(platform)):
+		case catalog.NamesFiles(platform):
 			*id = catalog.TableID(platform, name)
 		default:
 			*id = b.table(Home{Platform: platform}, name)

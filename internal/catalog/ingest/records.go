@@ -51,25 +51,3 @@ func (b *batch) records(path string, each func(record) error) error {
 	b.notes = append(b.notes, notes...)
 	return err
 }
-
-// splitList cuts at semicolons, bars and line ends or, with none of those, at commas.
-func splitList(text string) (items []string) {
-	separators := ";|\n"
-	if !strings.ContainsAny(text, separators) {
-		separators = ","
-	}
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func isYes(text string) bool {
-	return slices.Contains([]string{"true", "yes", "y", "1", "x"}, strings.ToLower(text))
-}
-
-func isNo(text string) bool {
-	return slices.Contains([]string{"false", "no", "n", "0"}, strings.ToLower(text))
-}

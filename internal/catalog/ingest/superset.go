@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"net/url"
@@ -142,14 +141,6 @@ func (b *batch) readAssets(files fs.FS) (map[string][]*supersetAsset, error) {
 		return nil
 	})
 	return assets, err
-}
-
-func readWhole(r io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if len(data) > limit {
-		return nil, fmt.Errorf("it is larger than %d MB, %w", limit>>20, ErrTooLarge)
-	}
-	return data, err
 }
 
 // homeOfURI reads SQLAlchemy's form. Nothing else of it is kept, since it can hold a password.

@@ -106,7 +106,7 @@ func viewEdges(usual ingest.Home, nodes []catalog.Node) (edges []catalog.Edge) {
 				input, isFull := home.Table(name)
 				inputs := []catalog.ID{input}
 				if !isFull {
-					inputs = named[strings.Join(ingest.Parts(input), ".")]
+					inputs = named[strings.Join(input.Parts(), ".")]
 				}
 				if !isFull && inputs == nil { // its schema is not listed
 					input, _ = usual.Table(name)
@@ -125,7 +125,7 @@ func viewEdges(usual ingest.Home, nodes []catalog.Node) (edges []catalog.Edge) {
 
 // WriteComment makes a description the comment of a table that a listing found.
 func WriteComment(ctx context.Context, e *engine.Engine, id catalog.ID, description string) error {
-	parts := ingest.Parts(id)
+	parts := id.Parts()
 	if len(parts) != 3 {
 		return fmt.Errorf("%s is no table of the warehouse", id)
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/noctua-metrics/noctua/internal/catalog"
-	"github.com/noctua-metrics/noctua/internal/catalog/ingest"
 	"github.com/noctua-metrics/noctua/internal/fixture"
 	"github.com/noctua-metrics/noctua/internal/testservers"
 )
@@ -32,7 +31,7 @@ func TestWarehouse(t *testing.T) {
 			t.Fatal(err)
 		}
 		// On Trino the table can be in another catalog than the view.
-		model.Project.Catalog.Schemas, model.Project.Catalog.Profile = []string{home.Database + "." + w.Schema, ingest.Parts(orders)[0] + "." + w.Schema}, []string{"test_*"}
+		model.Project.Catalog.Schemas, model.Project.Catalog.Profile = []string{home.Database + "." + w.Schema, orders.Parts()[0] + "." + w.Schema}, []string{"test_*"}
 		databases, err := Databases(t.Context(), model)
 		nodes := map[catalog.ID]catalog.Node{}
 		var edges []catalog.Edge
