@@ -5,12 +5,15 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
 )
 
-// selection returns the SELECT that a DECLARE holds.
+// selection returns the SELECT that a DECLARE holds, and any other statement as it is.
 func selection(s pgsql.Statement) pgsql.Statement {
-	s.Tree = s.Tree.GetDeclareCursorStmt().Query
+	if declare := s.Tree.GetDeclareCursorStmt(); declare != nil {
+		s.Tree = declare.Query
+	}
 	return s
 }
 
@@ -25,7 +28,7 @@ func (c *session) declare(ctx context.Context, from *portal) error {
 	}
 	cursor := &portal{statement: &statement{Statement: selection(from.Statement)}, args: from.args, describes: true}
 	cursor.ctx, cursor.cancel = context.WithCancelCause(ctx)
-	err := c.begin(cursor)
+	err := c.open(cursor)
 	if err == nil {
 		err = c.addPortal(n.Portalname, cursor)
 	}
@@ -35,12 +38,14 @@ func (c *session) declare(ctx context.Context, from *portal) error {
 	return err
 }
 
-func (c *session) prepareFetch(n *pg.FetchStmt) (*pgsql.Prepared, error) {
+func (c *session) prepareFetch(view *app.View, n *pg.FetchStmt) (*pgsql.Prepared, error) {
 	cursor := c.portals[n.Portalname]
 	if cursor == nil || !cursor.isCursor {
 		return nil, pgsql.Errorf(pgsql.UndefinedPortal, "cursor %q does not exist", n.Portalname)
 	} else if n.Ismove || n.Direction != pg.FetchDirection_FETCH_FORWARD || n.HowMany < 1 {
 		return nil, pgsql.Errorf(pgsql.NotSupported, "a cursor here can only FETCH FORWARD")
+	} else if err := cursor.checkAccess(view); err != nil {
+		return nil, err
 	}
 	return &pgsql.Prepared{Columns: cursor.columns, Run: func(ctx context.Context, _ []any) pgsql.Rows {
 		return func(yield func([]any, error) bool) {

@@ -27,6 +27,18 @@ type portal struct {
 	cancel context.CancelCauseFunc
 	next   func() ([]any, error, bool)
 	stop   func()
+	// sources are those that the visitor could see then.
+	sources []string
+}
+
+// checkAccess refuses more rows once a source has been hidden, since they are read only when asked for.
+func (p *portal) checkAccess(view *app.View) error {
+	for _, name := range p.sources {
+		if _, ok := view.Project.Sources.Get(name); !ok {
+			return pgsql.Errorf(pgsql.Forbidden, "the sources that you can see have changed since this result was opened; run the statement again")
+		}
+	}
+	return nil
 }
 
 func (p *portal) close() {
@@ -77,7 +89,7 @@ func (c *session) execute(ctx context.Context, p *portal, limit int64) error {
 	if c.status == aborted && p.Tree.GetTransactionStmt() == nil {
 		return errAborted
 	}
-	if p.next != nil || !p.givesRows() { // whatever is planned has its token checked then
+	if !p.givesRows() { // the others have their token checked with their view
 		if _, err := c.service.Identify(ctx, app.Credentials{Token: c.token}); err != nil {
 			return err
 		}
@@ -129,10 +141,8 @@ func (c *session) fetch(ctx context.Context, p *portal, limit int64) (count int6
 			err = context.Cause(p.ctx)
 		}
 	}()
-	if p.next == nil {
-		if err := c.begin(p); err != nil {
-			return 0, err
-		}
+	if err := c.open(p); err != nil {
+		return 0, err
 	}
 	encoder := c.newEncoder(p)
 	for ; limit == 0 || count < limit; count++ {
@@ -157,8 +167,15 @@ func (c *session) fetch(ctx context.Context, p *portal, limit int64) (count int6
 	return count, nil
 }
 
-func (c *session) begin(p *portal) error {
-	prepared, err := c.prepare(p.ctx, p.Statement)
+// open starts a portal, or checks that one which has started may go on.
+func (c *session) open(p *portal) error {
+	view, err := c.view(p.ctx)
+	if err != nil {
+		return err
+	} else if p.next != nil {
+		return p.checkAccess(view)
+	}
+	prepared, err := c.prepare(p.ctx, view, p.Statement)
 	switch {
 	case err != nil:
 		return err
@@ -170,6 +187,7 @@ func (c *session) begin(p *portal) error {
 		// Drivers know these words, and prepare the statement again.
 		return pgsql.Errorf(pgsql.NotSupported, "cached plan must not change result type")
 	}
+	p.sources = view.Project.Sources.Names()
 	p.next, p.stop = iter.Pull2(prepared.Run(p.ctx, p.args))
 	return nil
 }

@@ -202,6 +202,33 @@ func TestTokensAccessAndTLS(t *testing.T) {
 	}
 }
 
+func TestANewAccessEndsOpenResults(t *testing.T) {
+	p := startPort(t, strings.Replace(staysProject, "sources:", "server: {url: 'http://localhost:8080'}\nsources:", 1))
+	token, err := app.CreateToken(t.Context(), p.dir, app.Visitor{Name: "bi", Role: app.Viewer}, fixture.Now, time.Time{})
+	must(t, err)
+	const byDay = "SELECT listings FROM supply GROUP BY date"
+	var clients [2]*portClient
+	for i := range clients {
+		clients[i], err = p.dial(t, token)
+		must(t, err)
+		clients[i].expect(t, "BEGIN; DECLARE k CURSOR FOR "+byDay, "[]")
+	}
+	p.edit(t, "dimensions: [city]", "dimensions: [city], description: Rooms")
+	clients[0].expect(t, "FETCH k", "[[1]]")
+
+	p.edit(t, "description: Rooms", "access: [ops]")
+	_, err = clients[0].table("FETCH k")
+	expectState(t, "a cursor", err, "42501", "run the statement again")
+	wire := clients[1].PgConn().Frontend()
+	wire.Send(&pgproto3.Execute{Portal: "k"})
+	wire.Send(&pgproto3.Sync{})
+	must(t, wire.Flush())
+	message, err := wire.Receive()
+	if fault, ok := message.(*pgproto3.ErrorResponse); !ok || fault.Code != "42501" {
+		t.Errorf("a portal gave %T, %v", message, err)
+	}
+}
+
 // outward is a listener on loopback whose connections say that they came to another address.
 type outward struct{ net.Listener }
 

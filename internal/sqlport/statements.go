@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/noctua-metrics/noctua/internal/app"
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
 	"github.com/noctua-metrics/noctua/internal/sqlport/plan"
 )
@@ -42,16 +43,12 @@ func (c *session) query(ctx context.Context, text string) error {
 }
 
 // prepare plans a statement that gives rows. It reads no data.
-func (c *session) prepare(ctx context.Context, s pgsql.Statement) (*pgsql.Prepared, error) {
-	view, err := c.view(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (c *session) prepare(ctx context.Context, view *app.View, s pgsql.Statement) (*pgsql.Prepared, error) {
 	if show := s.Tree.GetVariableShowStmt(); show != nil {
 		return c.settings.show(show.Name)
 	}
 	if fetch := s.Tree.GetFetchStmt(); fetch != nil {
-		return c.prepareFetch(fetch)
+		return c.prepareFetch(view, fetch)
 	}
 	schema := c.schemas.Of(view)
 	session := &pgsql.Session{
@@ -88,18 +85,16 @@ func (c *session) parse(ctx context.Context, m *pgproto3.Parse) error {
 	for _, oid := range m.ParameterOIDs {
 		s.Params = append(s.Params, pgsql.Type(oid))
 	}
-	if s.givesRows() {
-		prepared, err := c.prepare(ctx, s.Statement)
+	if s.givesRows() || s.Tree.GetDeclareCursorStmt() != nil {
+		view, err := c.view(ctx)
+		if err != nil {
+			return err
+		}
+		prepared, err := c.prepare(ctx, view, selection(s.Statement))
 		if err != nil {
 			return err
 		}
 		s.Params, s.columns = prepared.Params, prepared.Columns
-	} else if s.Tree.GetDeclareCursorStmt() != nil {
-		prepared, err := c.prepare(ctx, selection(s.Statement))
-		if err != nil {
-			return err
-		}
-		s.Params = prepared.Params
 	}
 	c.statements[m.Name] = s
 	c.wire.Send(&pgproto3.ParseComplete{})
