@@ -95,21 +95,6 @@ func TestAShortNameHidesATableWhateverItsEntrySays(t *testing.T) {
 	equal(t, "a table under another name, and a view of one that is not listed", []bool{g.Has(renamed), g.Has(view)}, []bool{false, false})
 }
 
-func TestASharedDimensionsHistoryKeepsWhatAClosedSourceSaid(t *testing.T) {
-	f, closed, open, band := newFixture(t), NewID(Source, "pay"), NewID(Source, "orders"), NewID(Dimension, "band")
-	f.replace(ProjectOrigin, []Node{{ID: closed}, {ID: open}, {ID: band, Description: "Who is to be let go", Definition: "salary > 90000"}}, Edge{band, DerivedFrom, closed})
-	f.replace(ProjectOrigin, []Node{{ID: closed}, {ID: open}, {ID: band, Definition: "size"}}, Edge{band, DerivedFrom, closed}, Edge{band, DerivedFrom, open})
-	f.edit(band, Edit{Status: new(Certified)})
-	fields := func(g *Graph) (all []Field) {
-		for _, c := range must(g.History(t.Context(), band, Page{})) {
-			all = append(all, c.Field)
-		}
-		return all
-	}
-	equal(t, "the whole history", fields(f.graph()), []Field{StatusField, DefinitionField, DescriptionField, ExistenceField})
-	equal(t, "the history without the source", fields(must(f.For(t.Context(), Access{Allows: func(_ Kind, name string) bool { return name != "pay" }}))), []Field{StatusField})
-}
-
 func TestAnOwnerWhomOnlyHiddenNodesNameIsHidden(t *testing.T) {
 	f, source, team := newFixture(t), NewID(Source, "pay"), NewID(Team, "Merger team")
 	f.replace(ProjectOrigin, []Node{{ID: source, Owners: []ID{team, ana, ben}}})

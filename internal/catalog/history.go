@@ -119,7 +119,7 @@ func (g *Graph) changes(ctx context.Context, where string, args ...any) ([]Chang
 
 // tell fills a change's names in, and reports whether the visitor may hear of it.
 func (s *sight) tell(c *Change) bool {
-	if !s.mayName(c.Node.ID) || c.Origin == ProjectOrigin && s.isPartlyHidden(c.Node.ID) {
+	if !s.mayName(c.Node.ID) {
 		return false
 	}
 	if c.Node = s.ref(c.Node.ID); c.Editor != nil {
@@ -137,15 +137,6 @@ func (s *sight) tell(c *Change) bool {
 		}
 	}
 	return true
-}
-
-// isPartlyHidden is for a dimension that a hidden source has too, whose words it may once have shown.
-func (s *sight) isPartlyHidden(id ID) bool {
-	if s.veil == nil || id.Kind() != Dimension {
-		return false
-	}
-	n, _ := s.find(id)
-	return slices.ContainsFunc(slices.Collect(s.flows(n, upstream)), func(input number) bool { return s.veil.hidden[input] })
 }
 
 // mentionsHidden is for an earlier definition, which may have rested on what the present one does not.
