@@ -51,7 +51,7 @@ func (p *printer) repeated(copies int, node *pg.Node) string {
 		case *pg.Node_FuncCall:
 			return p.call(n.FuncCall)
 		case *pg.Node_SqlvalueFunction:
-			return p.call(&pg.FuncCall{Funcname: []*pg.Node{pg.MakeStrNode(valueFunctionName(n.SqlvalueFunction))}})
+			return p.call(&pg.FuncCall{Funcname: []*pg.Node{pg.MakeStrNode(pgsql.ImpliedName(node))}})
 		case *pg.Node_SubLink:
 			return p.subquery(n.SubLink)
 		case *pg.Node_AArrayExpr:
@@ -163,7 +163,7 @@ func (p *printer) operation(e *pg.A_Expr) string {
 
 // impliedType is that of a parameter which is compared with an expression.
 func impliedType(n *pg.Node) pgsql.Type {
-	if n.GetColumnRef() != nil && isNumberColumn(impliedName(n)) {
+	if n.GetColumnRef() != nil && isNumberColumn(pgsql.ImpliedName(n)) {
 		return pgsql.Int8
 	}
 	return pgsql.Text

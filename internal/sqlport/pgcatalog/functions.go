@@ -55,10 +55,6 @@ var renamedFunctions = map[string]string{"btrim": "trim", "char_length": "length
 
 func literalForm(text string) string { return strings.ReplaceAll(expr.Quote(text), "%", "%%") }
 
-func valueFunctionName(f *pg.SQLValueFunction) string {
-	return strings.ToLower(strings.TrimPrefix(f.Op.String(), "SVFOP_"))
-}
-
 func (p *printer) call(f *pg.FuncCall) string {
 	name := builtIn(f.Funcname)
 	if kind, ok := strings.CutPrefix(name, "to_"); ok && len(f.Args) == 1 && objects(kind, p.session) != nil {

@@ -149,32 +149,7 @@ func columnNames(s *pg.SelectStmt) []string {
 }
 
 func targetName(n *pg.Node) string {
-	return cmp.Or(n.GetResTarget().Name, impliedName(n.GetResTarget().Val))
-}
-
-func impliedName(node *pg.Node) string {
-	const none = "?column?"
-	last := func(names []*pg.Node) string { return word(names[len(names)-1]) }
-	switch n := node.GetNode().(type) {
-	case *pg.Node_ColumnRef:
-		return last(n.ColumnRef.Fields)
-	case *pg.Node_FuncCall:
-		return last(n.FuncCall.Funcname)
-	case *pg.Node_TypeCast:
-		if name := impliedName(n.TypeCast.Arg); name != none {
-			return name
-		}
-		return last(n.TypeCast.TypeName.Names)
-	case *pg.Node_AIndirection:
-		return cmp.Or(last(n.AIndirection.Indirection), impliedName(n.AIndirection.Arg))
-	case *pg.Node_SqlvalueFunction:
-		return valueFunctionName(n.SqlvalueFunction)
-	case *pg.Node_CaseExpr:
-		return "case"
-	case *pg.Node_CoalesceExpr:
-		return "coalesce"
-	}
-	return none
+	return cmp.Or(n.GetResTarget().Name, pgsql.ImpliedName(n.GetResTarget().Val))
 }
 
 func (p *printer) ordering(n *pg.Node) string {

@@ -82,7 +82,7 @@ var castTypes = map[string]pgsql.Type{
 var intervalFields = map[int32]string{1 << 1: "month", 1 << 2: "year", 1 << 3: "day", 1 << 10: "hour", 1 << 11: "minute", 1 << 12: "second"}
 
 func (s *scope) typeCast(n *pg.TypeCast) *expr {
-	name, sizes, at := lastWord(n.TypeName.Names), n.TypeName.Typmods, n.TypeName.Location
+	name, sizes, at := pgsql.LastWord(n.TypeName.Names), n.TypeName.Typmods, n.TypeName.Location
 	t, ok := castTypes[name]
 	if !ok || len(n.TypeName.ArrayBounds) > 0 {
 		unsupported(at, "the type "+name)

@@ -127,7 +127,7 @@ var functions = map[string]function{
 var functionAliases = map[string]string{"ceiling": "ceil", "pow": "power", "substring": "substr", "char_length": "length", "position": "strpos", "date_part": "extract"}
 
 func (s *scope) call(n *pg.FuncCall) *expr {
-	name := strings.ToLower(lastWord(n.Funcname))
+	name := strings.ToLower(pgsql.LastWord(n.Funcname))
 	switch {
 	case len(n.Funcname) > 1 && n.Funcname[0].GetString_().GetSval() != "pg_catalog", n.AggOrder != nil, n.FuncVariadic:
 		unsupported(n.Location, "this form of "+name+"()")

@@ -17,7 +17,7 @@ var comparisons = map[string]func(order int) bool{
 }
 
 func (s *scope) operator(n *pg.A_Expr) *expr {
-	symbol, at := lastWord(n.Name), n.Location
+	symbol, at := pgsql.LastWord(n.Name), n.Location
 	if n.Lexpr == nil {
 		if symbol != "-" && symbol != "+" {
 			unsupported(at, "the operator "+symbol)

@@ -30,8 +30,6 @@ func words(nodes []*pg.Node) (parts []string) {
 	return parts
 }
 
-func lastWord(nodes []*pg.Node) string { return nodes[len(nodes)-1].GetString_().GetSval() }
-
 // find returns the columns that a name could mean. A dimension's path works with or without quotes
 // around it and, where only one path leads to it, can be left out.
 func (s *scope) find(parts []string) []column {
@@ -109,7 +107,7 @@ func (s *scope) targets(list []*pg.Node) (columns []column) {
 		}
 		before, qualifiers := len(columns), ref.Fields[:len(ref.Fields)-1]
 		for _, c := range s.from.columns {
-			if len(qualifiers) == 0 && !c.isShadowed || len(qualifiers) > 0 && isName(c.table, lastWord(qualifiers)) {
+			if len(qualifiers) == 0 && !c.isShadowed || len(qualifiers) > 0 && isName(c.table, pgsql.LastWord(qualifiers)) {
 				columns = append(columns, column{name: c.name, expr: s.placed(c, ref.Location)})
 			}
 		}
@@ -120,32 +118,25 @@ func (s *scope) targets(list []*pg.Node) (columns []column) {
 	return columns
 }
 
-// nameOf names a column that has no alias, as PostgreSQL does. AGG(metric) goes by the metric.
-func (s *scope) nameOf(n *pg.Node) string {
-	switch n := n.Node.(type) {
+// nameOf names a column that has no alias. It keeps the project's spelling, and AGG(metric) goes by the metric.
+func (s *scope) nameOf(tree *pg.Node) string {
+	implied := pgsql.ImpliedName(tree)
+	switch n := tree.Node.(type) {
 	case *pg.Node_ColumnRef:
 		if name := s.find(words(n.ColumnRef.Fields))[0].name; isName(name, strings.Join(words(n.ColumnRef.Fields), ".")) {
 			return name
 		}
-		return lastWord(n.ColumnRef.Fields)
 	case *pg.Node_FuncCall:
-		if name := lastWord(n.FuncCall.Funcname); name != "agg" && name != "measure" {
-			return name
+		if implied == "agg" || implied == "measure" {
+			return s.nameOf(n.FuncCall.Args[0])
 		}
-		return s.nameOf(n.FuncCall.Args[0])
 	case *pg.Node_TypeCast:
-		if name := s.nameOf(n.TypeCast.Arg); name != "?column?" {
+		if name := s.nameOf(n.TypeCast.Arg); name != pgsql.Unnamed {
 			return name
 		}
-		return lastWord(n.TypeCast.TypeName.Names)
-	case *pg.Node_CaseExpr:
-		return "case"
-	case *pg.Node_CoalesceExpr:
-		return "coalesce"
-	case *pg.Node_SqlvalueFunction:
-		return strings.ToLower(strings.TrimPrefix(n.SqlvalueFunction.Op.String(), "SVFOP_"))
+		return pgsql.LastWord(n.TypeCast.TypeName.Names)
 	}
-	return "?column?"
+	return implied
 }
 
 // meansInput reports whether a name in GROUP BY is a column's and not an alias. As in SQL the column
@@ -165,8 +156,8 @@ func (s *scope) output(n *pg.Node, targets []column, targetsFirst bool) *expr {
 		}
 		fail(pgsql.UndefinedColumn, c.Location, "position %d is not in the select list", c.GetIval().Ival)
 	}
-	if ref := n.GetColumnRef(); len(ref.GetFields()) == 1 && (targetsFirst || !s.meansInput(lastWord(ref.Fields), targets)) {
-		name := lastWord(ref.Fields)
+	if ref := n.GetColumnRef(); len(ref.GetFields()) == 1 && (targetsFirst || !s.meansInput(pgsql.LastWord(ref.Fields), targets)) {
+		name := pgsql.LastWord(ref.Fields)
 		for _, matches := range []func(column) bool{func(c column) bool { return c.name == name }, func(c column) bool { return isName(c.name, name) }} {
 			if at := slices.IndexFunc(targets, matches); at >= 0 {
 				if slices.ContainsFunc(targets, func(c column) bool { return matches(c) && !c.equals(targets[at].expr) }) {
