@@ -12,7 +12,7 @@ import (
 // The first group leads up to the secret, and the second is the secret.
 var urlSecrets = []*regexp.Regexp{
 	regexp.MustCompile(`(://[^\s:/]*:)(.+)@`),
-	regexp.MustCompile(`(?i)([?&]\w*(?:password|token)=)([^&\r\n]+)`),
+	regexp.MustCompile(`(?i)([?&][\w.]*(?:password|token)=)([^&\r\n]+)`),
 }
 
 // withoutSecrets hides the passwords and tokens of the URLs in a text.
@@ -22,6 +22,9 @@ func withoutSecrets(text string) string {
 	}
 	return text
 }
+
+// HasSecret reports whether a warehouse's URL holds a password or token, which no project's file may.
+func HasSecret(url string) bool { return withoutSecrets(url) != url }
 
 var fileOption = regexp.MustCompile(`([?&](?:sslrootcert|sslcert|sslkey|password_file|token_file)=)([^&]+)`)
 

@@ -20,6 +20,7 @@ func TestASecretInTheEngineIsRefusedAndNeverShown(t *testing.T) {
 		"engine: postgres://u:${HOME}opensesame@db":               fromEnvironment,
 		"engine: trino://db?source=a&token=opensesame":            fromEnvironment,
 		"engine: postgres://db:5432/shop?password=opensesame":     fromEnvironment,
+		"engine: trino://db?session.lake.token=opensesame":        fromEnvironment,
 		"engine: >-\n  trino://u:opensesame@db":                   fromEnvironment,
 		"x-url: &url trino://u:opensesame@db\nengine: *url":       fromEnvironment,
 		"engine: mysql://u:opensesame@db":                         "not a warehouse's URL",

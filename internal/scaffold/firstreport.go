@@ -27,8 +27,10 @@ type FirstReport struct {
 	YAML []byte
 }
 
-// periodsFor returns the periods and comparisons that data of so many days can fill. Sparse data have
-// rows on too few of them for a week to mean anything.
+// isSparse reports whether too few of a span's days have rows for a week to mean anything.
+func isSparse(span, withRows int) bool { return withRows > 2 && span > 20*withRows }
+
+// periodsFor returns the periods and comparisons that data of so many days can fill.
 func periodsFor(span int, sparse bool) (periods, compare []string) {
 	switch {
 	case sparse:
@@ -65,7 +67,7 @@ func NewFirstReport(ctx context.Context, model *metrics.Model, name string) (*Fi
 		return nil, err
 	}
 	span := coverage.Known.Days()
-	sparse := len(coverage.Days) > 2 && span > 20*len(coverage.Days) || source.Grain != ""
+	sparse := isSparse(span, len(coverage.Days)) || source.Grain != ""
 	periods, compare := periodsFor(span, sparse)
 	var names []string
 	for _, metric := range shown {

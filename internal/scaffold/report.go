@@ -30,7 +30,7 @@ func (d *drafter) addReport() {
 	main := timed[0]
 	days, _ := main.days()
 	r := &report{}
-	r.periods, r.compare = periodsFor(days.Days(), main.time.distinct > 2 && int64(days.Days()) > 20*main.time.distinct)
+	r.periods, r.compare = periodsFor(days.Days(), isSparse(days.Days(), int(main.time.distinct)))
 	for _, s := range timed {
 		// A report ends where its stalest source does, so one that ends at another time stays out.
 		if own, _ := s.days(); s != main && (s.variant != nil || s.isDescriber() && !s.hasSums() || own.To < days.To-1 || own.From > days.To-1) {

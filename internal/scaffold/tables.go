@@ -3,11 +3,11 @@ package scaffold
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/engine"
 )
 
@@ -51,17 +51,8 @@ func (d *drafter) nameWarehouse() {
 			return
 		}
 	}
-	if d.engineValue = scalar(d.Warehouse); hasSecret(d.Warehouse) {
+	if d.engineValue = scalar(d.Warehouse); configs.HasSecret(d.Warehouse) {
 		d.engineValue = "${" + warehouseVariable + "}"
 		d.cautions = append(d.cautions, "The warehouse's URL holds a secret, so it is not in the file. Set the environment variable "+warehouseVariable+" to it.")
 	}
-}
-
-func hasSecret(address string) bool {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return true
-	}
-	_, hasPassword := u.User.Password()
-	return hasPassword || strings.Contains(u.RawQuery, "password=") || strings.Contains(u.RawQuery, "token=")
 }
