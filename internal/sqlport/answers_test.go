@@ -81,6 +81,19 @@ var shapes = [][2]string{
 	{`SELECT channel, date_trunc(CASE WHEN channel = 'web' THEN 'month' ELSE 'year' END, date), AGG(gbv) FROM stays GROUP BY 1, 2 ORDER BY 1, 2`},
 	{`SELECT channel, AGG(gbv + 1) FILTER (WHERE channel = 'web'), AGG(2 * bookers) FILTER (WHERE channel = 'web'), AGG(price) FILTER (WHERE channel = 'web') FROM stays GROUP BY 1 ORDER BY 1`,
 		`SELECT channel, sum(if(channel = 'web', amount, 0)) + 1, 2 * AGG(bookers) FILTER (WHERE channel = 'web'), if(channel = 'web', AGG(price), NULL) FROM stays GROUP BY 1 ORDER BY 1`},
+	{`WITH t AS (SELECT date, channel FROM stays WHERE beds > 3) SELECT channel, count(*) FROM t GROUP BY 1 ORDER BY 1`},
+	{`SELECT count(*), sum(one) FROM (SELECT 1 AS one FROM stays WHERE beds = 2) t`},
+	{`SELECT count(*), avg(beds) FROM (SELECT DISTINCT channel, beds FROM stays) t`},
+	{`SELECT count(*) FROM (SELECT channel FROM stays UNION SELECT "guest.country" FROM stays) t`},
+	{`SELECT count(DISTINCT channel), max(date), sum(gbv) FROM (SELECT * FROM stays WHERE beds = 1 ORDER BY date) t`, `SELECT count(DISTINCT channel), max(date), AGG(gbv) FROM stays WHERE beds = 1`},
+	{`SELECT beds, "guest.country", AGG(long_stays) FROM stays WHERE date = '2026-01-05' GROUP BY 1, 2 ORDER BY 1, 2`,
+		`SELECT beds, "guest.country", count(*) FILTER (WHERE long_stay) FROM stays WHERE date = '2026-01-05' GROUP BY 1, 2 ORDER BY 1, 2`},
+	{`SELECT beds, channel, AGG(gbv) FROM stays WHERE date IN ('2026-01-05', '2026-02-09') GROUP BY 1, 2 ORDER BY 1, 2`},
+	{`SELECT channel, AGG(gbv) FROM stays WHERE channel = 'app' OR date = '2025-11-01' AND beds = 1 GROUP BY 1 ORDER BY 1`},
+	{`SELECT channel, AGG(gbv) FILTER (WHERE date < '2020-01-01'), count(*) FILTER (WHERE date < '2020-01-01') FROM stays GROUP BY 1 ORDER BY 1`},
+	{`SELECT AGG(gbv) FROM stays s JOIN (SELECT channel, max(date) d FROM stays GROUP BY 1) t ON s.channel = t.channel AND date = d`},
+	{`SELECT beds, sum(AGG(gbv)) OVER (ORDER BY beds ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING), count(*) OVER (ORDER BY beds ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING),
+		lead(AGG(gbv), 2, 0) OVER (ORDER BY beds) FROM stays GROUP BY 1 HAVING AGG(nights) > 2180 ORDER BY 1`},
 	// An alias comes before a column that its name only resembles.
 	{`SELECT CASE WHEN guest.country = 'US' THEN 'home' ELSE 'away' END AS country, AGG(price) FROM stays GROUP BY country ORDER BY 1`,
 		`SELECT CASE WHEN "guest.country" = 'US' THEN 'home' ELSE 'away' END, AGG(price) FROM stays GROUP BY 1 ORDER BY 1`},
@@ -222,6 +235,14 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"SELECT city, gbv FROM metrics", "22023", "cannot be cut"}, {"SELECT city FROM stays", "42703", "does not exist"},
 		{"SELECT AGG(gbv) FROM stays JOIN (SELECT 'web' c UNION ALL SELECT 'web') t ON channel = c", "0A000", "twice"},
 		{"SELECT AGG(gbv) FROM stays, supply", "0A000", "subquery"},
+		{"SELECT count(DISTINCT city), AGG(listings) FROM supply", "42803", "apart"}, {"SELECT date, count(DISTINCT channel), AGG(gbv_7d) FROM stays GROUP BY 1", "42803", "apart"},
+		{"SELECT count(*) FROM (SELECT * FROM stays ORDER BY date) t", "42803", "rows behind"}, {"SELECT avg(gbv) FROM (SELECT * FROM stays LIMIT 9) t", "42803", "rows behind"},
+		{"SELECT sum(beds) FROM (SELECT beds FROM stays) t", "42803", "rows behind"}, {"SELECT channel, count(*) OVER (PARTITION BY channel) FROM stays", "42803", "rows behind"},
+		{"SELECT count(*) FROM (SELECT channel FROM stays UNION ALL SELECT city FROM supply) t", "42803", "rows behind"},
+		{"SELECT count(*) FROM (SELECT channel FROM stays) a LEFT JOIN (SELECT 'web' c) b ON channel = c", "42803", "rows behind"},
+		{"SELECT count(*) FROM (SELECT channel, rank() OVER (ORDER BY channel) FROM (SELECT channel FROM metrics) a) b", "42803", "rows behind"},
+		{"SELECT channel, (SELECT AGG(gbv) FROM stays b WHERE b.channel = a.channel) FROM stays a GROUP BY 1", "42P01", "outer row"},
+		{"SELECT n, gbv FROM generate_series(1, 3) n, stays", "0A000", "a function in FROM"}, {"SELECT n, gbv FROM (VALUES (1)) v (n), stays", "0A000", "VALUES"},
 		// Nothing but the virtual tables can be read, and nothing changed.
 		{"SELECT amount FROM stays", "42703", ""}, {"SELECT * FROM users", "42P01", ""}, {`SELECT * FROM "stays.parquet"`, "42P01", ""},
 		{"SELECT * FROM stays, read_parquet('stays.parquet')", "0A000", ""}, {"SELECT gbv FROM stays WHERE channel = pg_read_file('noctua.yaml')", "42883", ""},
@@ -252,6 +273,7 @@ func TestBalancesAndPreviews(t *testing.T) {
 	c.expect(t, "SELECT date_trunc('month', date)::date, SUM(listings) FROM supply GROUP BY 1", "[[2026-01-01 121] [2026-02-01 233] [2026-03-01 357]]")
 	c.expectNotice(t, "listings does not add up")
 	c.expect(t, "SELECT m::date, sum(l) FROM (SELECT date_trunc('month', date) m, city, AGG(listings) l FROM supply GROUP BY 1, 2) t GROUP BY m LIMIT 1", "[[2026-01-01 121]]")
+	c.expect(t, "SELECT date, city, sum(AGG(listings)) OVER (PARTITION BY date) FROM supply GROUP BY 1, 2 ORDER BY 1, 2 LIMIT 3", "[[2026-01-01 Oslo 1] [2026-01-01 Rome 1] [2026-01-02 Oslo 5]]")
 	c.expect(t, "SELECT * FROM supply LIMIT 3", "[[2026-03-31 Oslo 178] [2026-03-31 Rome 179] [2026-03-30 Oslo 176]]")
 	c.expect(t, "SELECT * FROM supply WHERE date BETWEEN '2026-01-02' AND '2026-01-03' ORDER BY date DESC, city DESC LIMIT 9 OFFSET 1", "[[2026-01-03 Oslo 4] [2026-01-02 Rome 3] [2026-01-02 Oslo 2]]")
 	// Neither of these is a preview, though each names every column: they need all the days.
@@ -263,37 +285,6 @@ func TestBalancesAndPreviews(t *testing.T) {
 		t.Error(rows, err)
 	}
 	c.expectNotice(t, "leaves these null")
-}
-
-func TestDatesAndLabelsAreThoseOfAllTheRows(t *testing.T) {
-	c := startPort(t, `-- noctua.yaml --
-sources:
-  orders: {file: orders.csv, time: day, dimensions: [channel], complete: all}
-  supply: {file: supply.csv, time: day, dimensions: [city], complete: all}
-metrics:
-  orders: {source: orders, agg: count}
-  big: {source: orders, agg: count, where: amount > 5}
-  tips: {source: orders, agg: sum, of: tip}
-  listings: {source: supply, agg: sum, of: open, over_time: last}
--- orders.csv --
-day,channel,amount,tip
-2027-01-01,mail,1,
-2027-01-02,web,10,3
-2027-01-03,app,2,
-2027-01-06,app,3,
--- supply.csv --
-day,city,open
-2026-12-30,Oslo,1
-2026-12-30,Rome,2
-2026-12-31,Rome,3
-`).connect(t)
-	for _, table := range []string{"orders", "metrics"} {
-		c.expect(t, "SELECT min(date), max(date), count(DISTINCT channel), AGG(tips) FROM "+table, "[[2027-01-01 2027-01-06 3 3]]")
-		c.expect(t, "SELECT AGG(big) / count(DISTINCT date) FROM "+table, "[[0.25]]")
-		c.expect(t, "SELECT channel, max(date), AGG(big) FROM "+table+" GROUP BY 1 ORDER BY 1", "[[app 2027-01-06 0] [mail 2027-01-01 0] [web 2027-01-02 1]]")
-	}
-	c.expect(t, "SELECT DISTINCT city FROM supply ORDER BY 1", "[[Oslo] [Rome]]")
-	c.expect(t, "SELECT count(DISTINCT city) FROM metrics WHERE city LIKE '%o%'", "[[2]]")
 }
 
 func TestGrainsFollowTheProjectsCalendar(t *testing.T) {

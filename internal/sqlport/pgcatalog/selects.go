@@ -214,6 +214,8 @@ func (p *printer) relation(r *pg.RangeVar) string {
 			rows = append(rows, row(name, p.session.Settings[name]))
 		}
 		return "(FROM (VALUES " + strings.Join(rows, ", ") + ") AS settings(name, setting) WHERE name <> '')"
+	case (r.Schemaname == "" || r.Schemaname == pgsql.Schema) && slices.ContainsFunc(p.session.Tables, func(t pgsql.Table) bool { return strings.EqualFold(t.Name, r.Relname) }):
+		return p.fail(pgsql.NotSupported, "table %q cannot be read together with VALUES, RECURSIVE, a function in FROM, or the catalog's tables and functions; docs/sql.md lists what this port takes", r.Relname)
 	}
 	return p.fail(pgsql.UndefinedTable, "relation %.100q does not exist; information_schema.tables lists the tables", when(r.Schemaname != "", r.Schemaname+".")+r.Relname)
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -39,6 +40,20 @@ func (s *source) isWhole() bool {
 	return len(fieldsOf(anyField, bare...)) == len(s.facts.fields)
 }
 
+// meansAllRows reports whether a SELECT from a table of metrics would, in SQL, list the rows behind it. One that picks metrics asks for their values.
+func (s *source) meansAllRows() bool {
+	return s.isWhole() || fieldsOf((*field).isMetric, exprsOf(s.columns)...) == nil
+}
+
+// checkCondensed refuses an aggregate that depends on how many rows each condensed one stands for.
+func checkCondensed(aggregates []*aggregate) {
+	for _, a := range aggregates {
+		if !a.distinct && (a.name == "count" || a.name == "avg" || a.name != "min" && a.name != "max" && a.arg.measure == nil) {
+			fail(pgsql.Grouping, a.at, "%s() here would go over segments and days, and not over the rows behind them; aggregate the table of metrics itself, or put GROUP BY or DISTINCT in the SELECT that reads it", a.name)
+		}
+	}
+}
+
 func checkFilters(filters []*expr) {
 	for _, filter := range filters {
 		if used := fieldsOf((*field).isMetric, filter); used != nil {
@@ -48,7 +63,7 @@ func checkFilters(filters []*expr) {
 }
 
 // aggregate returns what a call means where metrics answer it. It gives nil for one over dates or labels.
-func (f *facts) aggregate(a *aggregate, isWhole bool) *expr {
+func (f *facts) aggregate(a *aggregate, hasAllRows bool) *expr {
 	if a.name != "agg" && a.arg.varies && (a.distinct || a.name == "min" || a.name == "max") && fieldsOf((*field).isMetric, a.arg, a.filter) == nil {
 		return nil
 	}
@@ -56,7 +71,7 @@ func (f *facts) aggregate(a *aggregate, isWhole bool) *expr {
 		fail(pgsql.Grouping, a.at, "a metric takes no DISTINCT; write AGG(the metric)")
 	}
 	orZero := a.asFilter()
-	value := f.metricValue(a, isWhole)
+	value := f.metricValue(a, hasAllRows)
 	if a.filter.identity != true {
 		checkFilters([]*expr{a.filter})
 		value = f.withFilter(value, a.filter, orZero)
@@ -67,11 +82,11 @@ func (f *facts) aggregate(a *aggregate, isWhole bool) *expr {
 	return value
 }
 
-func (f *facts) metricValue(a *aggregate, isWhole bool) *expr {
+func (f *facts) metricValue(a *aggregate, hasAllRows bool) *expr {
 	used, name := fieldsOf((*field).isMetric, a.arg), strings.ToUpper(a.name)
 	switch {
 	case a.name == "count" && a.arg.op == "constant" && a.arg.identity != nil, a.name == "sum" && a.arg.identity == 1.0:
-		return f.count(a.at, isWhole)
+		return f.count(a.at, hasAllRows)
 	case used == nil:
 		fail(pgsql.Grouping, a.at, "%s() of this has no meaning here, as the table has no single rows; use a metric, COUNT(DISTINCT …), MIN or MAX", name)
 	case a.name == "agg" && a.arg.measure != nil:
@@ -92,9 +107,9 @@ func (f *facts) metricValue(a *aggregate, isWhole bool) *expr {
 }
 
 // count is COUNT(*), which can only mean the rows of one source.
-func (f *facts) count(at int32, isWhole bool) *expr {
+func (f *facts) count(at int32, hasAllRows bool) *expr {
 	position := slices.IndexFunc(f.fields, func(c *field) bool { return c.isMetric() && c.fact.metric.CountsRows() })
-	if f.table.source == nil || position < 0 || !isWhole {
+	if f.table.source == nil || position < 0 || !hasAllRows {
 		fail(pgsql.Grouping, at, "COUNT(*) needs the table of one source that has a metric with `agg: count` and no filter; write AGG(a metric) or, to count a result's rows, group in a subquery")
 	}
 	counter := f.fields[position]
@@ -120,40 +135,14 @@ func (f *facts) grouped(filters []*expr, g *grouping, used []*expr) rows {
 	if g.keys != nil && g.aggregates == nil && q.isAtGrainOf(g.keys) {
 		return q.rows
 	}
-	if g.width = q.width; g.aggregates == nil {
+	if g.aggregates == nil {
 		q.keys = g.keys
 	}
+	g.empty = make(row, q.width)
 	for _, c := range q.measured {
-		if agg := c.fact.metric.Agg; (agg == configs.Count || agg == configs.Distinct) && !c.fact.needsDays() {
-			g.zeros = append(g.zeros, c.index)
+		if !c.fact.needsDays() {
+			g.empty[c.index] = c.fact.overNoRows(math.NaN())
 		}
 	}
 	return f.gather(q.rows, g, q.merge)
-}
-
-// carriers returns metrics whose rows are all those that have the cuts: in the sources of the measured or, with none, in any.
-func (f *facts) carriers(cuts []*field, measured []*fact) (chosen []*fact) {
-	bySource := map[*configs.Source][]*fact{}
-	var sources []*configs.Source
-	for _, c := range f.fields {
-		if c.isMetric() && !slices.ContainsFunc(cuts, func(cut *field) bool { return !c.fact.has(cut.fact) }) {
-			source := c.fact.metric.Sources()[0]
-			if bySource[source] = append(bySource[source], c.fact); len(bySource[source]) == 1 {
-				sources = append(sources, source)
-			}
-		}
-	}
-	for _, source := range sources {
-		if measured != nil && !slices.ContainsFunc(measured, func(c *fact) bool { return slices.Contains(c.metric.Sources(), source) }) {
-			continue
-		}
-		candidates := bySource[source]
-		if at := slices.IndexFunc(candidates, func(c *fact) bool { return c.metric.CountsRows() }); at >= 0 {
-			candidates = candidates[at : at+1]
-		} else if plain := slices.DeleteFunc(slices.Clone(candidates), func(c *fact) bool { return c.metric.Agg == "" || c.metric.Window.IsSet() }); len(plain) > 0 {
-			candidates = plain
-		}
-		chosen = append(chosen, candidates...)
-	}
-	return chosen
 }

@@ -1,9 +1,9 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
-	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/sqlport/pgsql"
 )
 
@@ -35,11 +35,15 @@ func (f *facts) withFilter(value, filter *expr, orZero bool) *expr {
 	}
 	own := &filtered{value: value, filter: filter}
 	f.filtered = append(f.filtered, own)
-	measured := fieldsOf((*field).isMetric, value)
+	measured, isOnDays := fieldsOf((*field).isMetric, value), filter.uses((*field).isDate)
 	return node("filtered", value.t, value.at, []*expr{value}, func(r row) any {
 		found, ok := own.byGroup[keyOf(f.evalInto(nil, own.keys, r)...)]
 		if !ok {
-			found = value.eval(overNoRows(r, measured))
+			sum := 0.0
+			if isOnDays && len(own.byGroup) == 0 { // days on which no group has rows may have no data
+				sum = math.NaN()
+			}
+			found = value.eval(overNoRows(r, measured, sum))
 		}
 		if found == nil && orZero {
 			return 0.0
@@ -49,11 +53,11 @@ func (f *facts) withFilter(value, filter *expr, orZero bool) *expr {
 }
 
 // overNoRows returns a group's row as it would be if nothing had gone into its metrics.
-func overNoRows(r row, measured []*field) row {
+func overNoRows(r row, measured []*field, sum float64) row {
 	empty := slices.Clone(r)
 	for _, c := range measured {
-		if empty[c.index] = nil; r[c.index] != nil && (c.fact.measure.sums || c.fact.metric.Agg == configs.Distinct) {
-			empty[c.index] = 0.0
+		if r[c.index] != nil {
+			empty[c.index] = c.fact.overNoRows(sum)
 		}
 	}
 	return empty

@@ -117,7 +117,7 @@ func (q *query) narrowDays(filters []*expr) {
 		q.request.To = &days.To
 	}
 	if days == everything && q.request.Grain == "" { // with no range at all, rows that have no date would count
-		dated := q.days()
+		dated := q.days(false) // a balance's mean counts its days with no rows too
 		if q.isEmpty = dated == nil; !q.isEmpty {
 			q.request.From = &dated[0]
 		}

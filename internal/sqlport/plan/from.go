@@ -20,6 +20,8 @@ type source struct {
 	read func(filters []*expr) rows
 	// facts is set in place of read for a table of metrics, which has rows only once a grain is chosen.
 	facts *facts
+	// isCondensed is set where SQL would have a row for each of those behind a table of metrics, and this has one for many.
+	isCondensed bool
 }
 
 type column struct {

@@ -18,8 +18,8 @@ type grouping struct {
 	isCalled bool
 	// width is that of the rows that are grouped.
 	width int
-	// zeros are the places of the metrics that count, which over no rows give 0 and not null.
-	zeros []int
+	// empty is the first row of a total over none, in which the metrics that count give 0 and not null.
+	empty row
 }
 
 // aggregate is a call of an aggregate function on rows.
@@ -38,7 +38,7 @@ func (s *scope) aggregate(name string, n *pg.FuncCall) *expr {
 	g.isCalled = true
 	a := s.plain().aggregateCall(name, n)
 	if s.from.facts != nil {
-		if e := s.from.facts.aggregate(a, s.from.isWhole()); e != nil {
+		if e := s.from.facts.aggregate(a, s.from.meansAllRows()); e != nil {
 			return e
 		}
 	}
@@ -199,10 +199,7 @@ func (p *planner) gather(all rows, g *grouping, merge func(first, later row)) ro
 			}
 		}
 		if groups == nil && g.keys == nil {
-			groups = append(groups, &group{make(row, g.width), make([]total, len(g.aggregates))})
-			for _, place := range g.zeros {
-				groups[0].first[place] = 0.0
-			}
+			groups, g.width = append(groups, &group{g.empty, make([]total, len(g.aggregates))}), len(g.empty)
 		}
 		var out row
 		for _, in := range groups {

@@ -16,7 +16,7 @@ func (j *joiner) join(left, right *source, n *pg.JoinExpr) *source {
 		return j.joinAsFilter(left, right, n)
 	}
 	width := len(left.columns)
-	joined := &source{columns: slices.Concat(j.refer(left.columns, 0), j.refer(right.columns, width))}
+	joined := &source{columns: slices.Concat(j.refer(left.columns, 0), j.refer(right.columns, width)), isCondensed: left.isCondensed || right.isCondensed}
 	size := len(joined.columns)
 	conditions := j.on(joined, width, n)
 	checkAsOf(conditions)

@@ -68,7 +68,12 @@ func (m *measure) and(other *measure) *measure {
 
 // addsUp reports whether the values can be added up over rows that agree in the keys.
 func (m *measure) addsUp(keys []*expr) bool {
-	return m.sums && (m.within == nil || !m.within.hasPeriods || slices.ContainsFunc(keys, func(key *expr) bool { return key.field != nil && key.field.period == m.within }))
+	return m.sums && (m.within == nil || !m.within.hasPeriods || slices.ContainsFunc(keys, m.within.isPeriod))
+}
+
+// isPeriod reports whether a key tells the periods apart, in the metrics' own SELECT or in one around it.
+func (f *facts) isPeriod(key *expr) bool {
+	return f.period != nil && key.equals(f.period) || key.field != nil && key.field.period == f
 }
 
 func isZero(e *expr) bool { return e.op == "constant" && (e.identity == int64(0) || e.identity == 0.0) }

@@ -20,18 +20,16 @@ type preview struct {
 func (q *query) fitPreview(keys, filters []*expr) []*expr {
 	var blank []string
 	needed := append(fieldsOf((*field).isDate, keys...), fieldsOf(anyField, filters...)...)
-	lacks := func(metric *field, cuts []*field) bool {
-		return slices.ContainsFunc(cuts, func(cut *field) bool { return !metric.fact.has(cut.fact) })
-	}
 	q.measured = slices.DeleteFunc(q.measured, func(metric *field) bool {
-		if lacks(metric, needed) {
+		isLeftOut := !metric.fact.hasAll(needed)
+		if isLeftOut {
 			blank = append(blank, metric.name)
 		}
-		return lacks(metric, needed)
+		return isLeftOut
 	})
 	keys = slices.DeleteFunc(keys, func(key *expr) bool {
 		cuts := fieldsOf(anyField, key)
-		isLeftOut := slices.ContainsFunc(q.measured, func(metric *field) bool { return lacks(metric, cuts) })
+		isLeftOut := slices.ContainsFunc(q.measured, func(metric *field) bool { return !metric.fact.hasAll(cuts) })
 		if isLeftOut {
 			blank = append(blank, cuts[0].name)
 		}
@@ -43,10 +41,10 @@ func (q *query) fitPreview(keys, filters []*expr) []*expr {
 	return keys
 }
 
-// days returns those that have rows, in order.
-func (q *query) days() (days []calendar.Date) {
+// days returns those of the query's range, in order.
+func (q *query) days(onlyWithRows bool) (days []calendar.Date) {
 	request := q.request
-	request.By, request.Grain, request.OnlyWithRows = nil, calendar.Day, true
+	request.By, request.Grain, request.OnlyWithRows = nil, calendar.Day, onlyWithRows
 	for _, r := range q.ask(request).Rows {
 		days = append(days, r.Dates[0])
 	}
@@ -56,7 +54,7 @@ func (q *query) days() (days []calendar.Date) {
 // latest reads no more of the last days than the limit needs. The newest come first, so that pages follow each other.
 func (q *query) latest(request metrics.Query) *metrics.Result {
 	_, wanted := q.preview.span()
-	days := q.days()
+	days := q.days(true)
 	request.Order = app.Texts("ORDER BY", "-date")
 	if at := slices.IndexFunc(q.asked, func(c *fact) bool { return c.metric.CountsRows() }); at >= 0 { // a day's busiest segments show the most
 		request.Order = append(request.Order, app.Texts("ORDER BY", "-"+q.asked[at].metric.Name)...)

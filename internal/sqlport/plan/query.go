@@ -42,12 +42,14 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 		q.asked = append(q.asked, c.fact)
 	}
 	// The first and last dates, and the values of a dimension, are those that have rows, whatever a metric beside them leaves out.
-	listsRows := q.measured == nil || g.aggregates != nil
+	listsRows, bySegment := q.measured == nil || g.aggregates != nil, fieldsOf((*field).isDimension, g.keys...) != nil
 	if listsRows {
 		q.asked = append(q.asked, f.carriers(cuts, q.asked)...)
+	} else if bySegment {
+		q.asked = append(q.asked, f.groupCarriers(cuts, q.asked)...)
 	}
 	if q.asked == nil {
-		fail(pgsql.BadParameter, nowhere, "no metric has all of these columns; choose them from the table of one source")
+		fail(pgsql.BadParameter, nowhere, "no metric shows the rows that have all of these columns; choose them from the table of one source, which may need a metric with `agg: count`")
 	}
 	for _, c := range q.asked {
 		q.request.Metrics = append(q.request.Metrics, app.Texts("SELECT", c.metric.Name)...)
@@ -57,15 +59,26 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 	if q.measured == nil && !q.readsOnlyItsRange() && !slices.ContainsFunc(q.asked, func(c *fact) bool { return !c.metric.HasDays() }) {
 		q.request.Grain = calendar.Day // a balance would show only its last day's segments
 	}
-	for _, c := range q.measured {
-		if c.fact.isOfItsPeriod && q.request.Grain != f.grainOf(g.keys...) && f.preview == nil {
-			fail(pgsql.Grouping, nowhere, "%s does not add up over days, so it cannot stand beside an aggregate of dates; ask for the two apart", c.name)
-		}
+	if g.aggregates != nil {
+		q.checkBeside(g)
 	}
 	q.narrow(filters)
+	// A segment whose rows are all on days that the filters drop is no group, and sums need none of its zeros.
+	if q.rest != nil && bySegment && f.grainOf(g.keys...) == "" && !slices.ContainsFunc(q.measured, func(c *field) bool { return c.fact.isOfItsPeriod }) {
+		q.request.OnlyWithRows = true
+	}
 	q.request.Grain = finest(q.request.Grain, f.grainOf(q.rest...))
 	q.place(fieldsOf((*field).isDimension, slices.Concat(cutting, q.rest)...))
 	return q
+}
+
+// checkBeside refuses a metric whose days or grain are not those of the aggregates of dates and labels beside it.
+func (q *query) checkBeside(g *grouping) {
+	for _, c := range q.measured {
+		if c.fact.isOfItsPeriod && q.request.Grain != q.grainOf(g.keys...) || c.fact.looksBack() || c.fact.needsDays() && q.request.Grain != calendar.Day {
+			fail(pgsql.Grouping, g.aggregates[0].at, "%s does not add up over days, so it cannot stand beside an aggregate of dates or dimensions; ask for the two apart", c.name)
+		}
+	}
 }
 
 // place settles the dimensions, and where each field is in a row.
@@ -173,7 +186,7 @@ func (q *query) merge(first, later row) {
 		a, hasFirst := first[c.index].(float64)
 		b, hasLater := later[c.index].(float64)
 		// Where one of its parts has no data, a row has no value, and the other parts would be lost.
-		if !c.fact.measure.sums || c.fact.isOfItsPeriod && !samePeriod || hasFirst != hasLater && len(metric.Aggregates) > 1 {
+		if !c.fact.measure.sums || c.fact.isOfItsPeriod && !samePeriod || (!hasFirst || !hasLater) && len(metric.Aggregates) > 1 {
 			fail(pgsql.Grouping, nowhere, "%s cannot be added up from its parts, which this grouping or filter needs; group by plain dimensions and date_trunc(), and filter by one run of days, or define the expression as a dimension", metric.Name)
 		}
 		if hasLater {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -161,10 +162,25 @@ func (f *fact) needsDays() bool {
 	return slices.ContainsFunc(f.metric.Aggregates, metrics.Aggregate.NeedsDays)
 }
 
-// has reports whether a metric can be cut and filtered by the date or a dimension.
-func (f *fact) has(cut *fact) bool {
-	if cut.isDate {
-		return f.metric.HasDays()
+// hasAll reports whether a metric can be cut and filtered by some dimensions and the date.
+func (f *fact) hasAll(cuts []*field) bool {
+	return !slices.ContainsFunc(cuts, func(cut *field) bool {
+		if cut.isDate() {
+			return !f.metric.HasDays()
+		}
+		return !slices.ContainsFunc(f.cuts, func(name string) bool { return strings.EqualFold(name, strings.Trim(cut.fact.dimension, `"`)) })
+	})
+}
+
+// overNoRows returns a metric's value where nothing went into it, given what a sum is then: 0, or NaN for null.
+func (f *fact) overNoRows(sum float64) any {
+	var inputs []float64
+	for _, a := range f.metric.Aggregates {
+		input, ok := map[configs.Agg]float64{configs.Count: 0, configs.Distinct: 0, configs.Sum: sum}[a.Agg]
+		if !ok {
+			input = math.NaN()
+		}
+		inputs = append(inputs, input)
 	}
-	return slices.ContainsFunc(f.cuts, func(name string) bool { return strings.EqualFold(name, strings.Trim(cut.dimension, `"`)) })
+	return finite(f.metric.Formula.Value(inputs))
 }

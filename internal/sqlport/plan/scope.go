@@ -67,6 +67,11 @@ func (s *scope) column(ref *pg.ColumnRef) *expr {
 	found, name := s.find(parts), strings.Join(parts, ".")
 	var known []string
 	if len(found) == 0 {
+		// To suggest the bare name would turn a.x = b.x into a test that always holds.
+		if len(parts) == 2 && slices.ContainsFunc(s.from.columns, func(c column) bool { return isName(c.name, parts[1]) }) &&
+			!slices.ContainsFunc(s.from.columns, func(c column) bool { return isName(c.table, parts[0]) }) {
+			fail(pgsql.UndefinedTable, ref.Location, "this FROM clause has no table %q; a subquery cannot refer to the outer row, so group it and join it instead", parts[0])
+		}
 		for _, c := range s.from.columns {
 			known = append(known, c.name)
 		}

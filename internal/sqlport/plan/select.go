@@ -69,22 +69,30 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 	isPlain := n.DistinctClause == nil && n.SortClause == nil && n.LimitCount == nil && n.LimitOffset == nil && s.windows.calls == nil
 	switch isGrouped := g.keys != nil || g.isCalled || having != nil; {
 	case isGrouped:
-		g.check(used)
+		if g.check(used); from.isCondensed {
+			checkCondensed(g.aggregates)
+		}
 		from = j.group(from, g, used)
 		from.filters = having
 		checkAsOfIsAsked(having)
 	case j.flattened:
 		return nil
 	case isPlain:
-		return &source{columns: targets, filters: from.filters, read: from.read, facts: from.facts}
+		return &source{columns: targets, filters: from.filters, read: from.read, facts: from.facts, isCondensed: from.isCondensed}
 	case from.facts != nil:
+		isWhole := (&source{columns: targets, facts: from.facts}).isWhole()
 		// A window looks at rows beyond the limit, which a preview does not read.
-		if view := (source{columns: targets, facts: from.facts}); view.isWhole() && n.LimitCount != nil && s.windows.calls == nil {
+		if isWhole && n.LimitCount != nil && s.windows.calls == nil {
 			from.facts.preview = &preview{span: s.span(n), isLatest: order.keys == nil || isDate(order.keys[0]) && order.descending[0]}
 		}
 		from = j.group(from, impliedGrouping(used), used)
+		from.isCondensed = isWhole || fieldsOf((*field).isMetric, used...) == nil
 	}
 	if s.windows.calls != nil {
+		// Beside the table's own metrics, a window is plainly over their values.
+		if from.isCondensed && fieldsOf((*field).isMetric, used...) == nil {
+			checkCondensed(s.windows.aggregates)
+		}
 		from = j.windowed(from, s.windows)
 	}
 	return s.finish(n, from, targets, order)
@@ -97,14 +105,14 @@ func (p *planner) closed(s *source) *source {
 	}
 	used := exprsOf(s.columns)
 	grouped := p.group(s, impliedGrouping(used), used)
-	return &source{columns: p.results(s.columns, s.facts), read: func([]*expr) rows { return p.project(grouped, used) }}
+	return &source{columns: p.results(s.columns, s.facts), isCondensed: s.meansAllRows(), read: func([]*expr) rows { return p.project(grouped, used) }}
 }
 
 // results returns columns that read the values which the targets gave.
 func (p *planner) results(targets []column, of *facts) []column {
 	columns := p.refer(targets, 0)
 	for i, c := range targets {
-		if of != nil && of.period != nil && c.equals(of.period) {
+		if of != nil && of.isPeriod(c.expr) {
 			columns[i].field.period = of
 		}
 	}
@@ -146,7 +154,7 @@ func (s *scope) finish(n *pg.SelectStmt, from *source, targets []column, order o
 			fail(pgsql.UndefinedColumn, key.at, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
 		}
 	}
-	return &source{columns: s.results(targets, s.from.facts), read: func([]*expr) rows {
+	return &source{columns: s.results(targets, s.from.facts), isCondensed: from.isCondensed && n.DistinctClause == nil, read: func([]*expr) rows {
 		return func(yield func(row) bool) {
 			first, end := span()
 			if first == end {
@@ -191,7 +199,7 @@ func (p *planner) union(n *pg.SelectStmt, ctes *cte) *source {
 	} else if len(left.columns) != len(right.columns) {
 		fail(pgsql.Syntax, nowhere, "each UNION query must have the same number of columns")
 	}
-	united := &source{}
+	united := &source{isCondensed: n.All && (left.isCondensed || right.isCondensed)}
 	for i, c := range left.columns {
 		pair := p.unify(c.expr, right.columns[i].expr)
 		left.columns[i].expr, right.columns[i].expr = pair[0], pair[1]

@@ -13,6 +13,7 @@ import (
 type windows struct {
 	definitions []*pg.Node
 	calls       []*window
+	aggregates  []*aggregate
 	width       int
 }
 
@@ -62,7 +63,7 @@ func (s *scope) window(name string, n *pg.FuncCall) *expr {
 		e.t, e.measure, w.fill = pair[0].t, pair[0].measure.and(pair[1].measure), neighbours(name == "lag", e.args)
 	case slices.Contains(aggregateNames, name):
 		a := inner.aggregateCall(name, n)
-		e = a.result("window", w, value)
+		e, all.aggregates = a.result("window", w, value), append(all.aggregates, a)
 		e.args, w.fill = []*expr{a.arg, a.filter}, s.frames(w, a, over)
 	default:
 		unsupported(n.Location, name+"() over a window, with these arguments")
@@ -139,7 +140,7 @@ func (s *scope) frames(w *window, a *aggregate, over *pg.WindowDef) func([]row, 
 }
 
 func (p *planner) windowed(from *source, all *windows) *source {
-	return &source{read: func([]*expr) rows {
+	return &source{isCondensed: from.isCondensed, read: func([]*expr) rows {
 		var kept []row
 		for r := range p.scan(from) {
 			all.width = len(r)

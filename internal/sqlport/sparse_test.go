@@ -1,0 +1,80 @@
+package sqlport
+
+import "testing"
+
+// sparseProject has so few rows that its answers can be read off them, and metrics that leave some out.
+const sparseProject = `-- noctua.yaml --
+sources:
+  orders: {file: orders.csv, time: day, dimensions: [channel], complete: all}
+  costs: {file: costs.csv, time: day, dimensions: [kind], complete: all}
+  supply: {file: supply.csv, time: day, dimensions: [city], complete: all}
+metrics:
+  orders: {source: orders, agg: count}
+  big: {source: orders, agg: count, where: amount > 5}
+  tips: {source: orders, agg: sum, of: tip}
+  revenue: {source: orders, agg: sum, of: amount}
+  buyers: {source: orders, agg: distinct, of: buyer}
+  big_buyers: {formula: buyers, where: amount > 5}
+  cost: {source: costs, agg: sum, of: amount}
+  big_cost: {formula: cost, where: amount > 1}
+  profit: {formula: revenue - cost}
+  listings: {source: supply, agg: sum, of: open, over_time: last}
+  opening: {source: supply, agg: sum, of: open, over_time: opening}
+  mean_large: {source: supply, agg: sum, of: open, over_time: avg, where: open > 2}
+-- orders.csv --
+day,channel,buyer,amount,tip
+2027-01-01,mail,1,1,
+2027-01-02,web,1,10,3
+2027-01-03,app,2,2,
+2027-01-06,app,3,3,
+-- costs.csv --
+day,kind,amount
+2027-01-02,fees,1
+2027-01-08,ads,4
+-- supply.csv --
+day,city,open
+2026-12-30,Oslo,1
+2026-12-30,Rome,2
+2026-12-31,Rome,3
+`
+
+func TestDatesAndLabelsAreThoseOfAllTheRows(t *testing.T) {
+	c := startPort(t, sparseProject).connect(t)
+	for _, table := range []string{"orders", "metrics"} {
+		c.expect(t, "SELECT min(date), max(date), count(DISTINCT channel), AGG(tips) FROM "+table, "[[2027-01-01 2027-01-06 3 3]]")
+		c.expect(t, "SELECT AGG(big) / count(DISTINCT date) FROM "+table, "[[0.25]]")
+		c.expect(t, "SELECT channel, max(date), AGG(big) FROM "+table+" GROUP BY 1 ORDER BY 1", "[[app 2027-01-06 0] [mail 2027-01-01 0] [web 2027-01-02 1]]")
+	}
+	c.expect(t, "SELECT DISTINCT city FROM supply ORDER BY 1", "[[Oslo] [Rome]]")
+	c.expect(t, "SELECT count(DISTINCT city) FROM metrics WHERE city LIKE '%o%'", "[[2]]")
+	c.expect(t, "SELECT max(date), count(DISTINCT date) FROM supply WHERE city = 'Oslo'", "[[2026-12-30 1]]")
+	c.expect(t, "SELECT date, count(DISTINCT city), AGG(listings) FROM supply GROUP BY 1 ORDER BY 1", "[[2026-12-30 2 3] [2026-12-31 1 3]]")
+}
+
+func TestAGroupStaysWhereAMetricHasNoRows(t *testing.T) {
+	c := startPort(t, sparseProject).connect(t)
+	for _, table := range []string{"orders", "metrics"} {
+		c.expect(t, "SELECT channel FROM "+table+" GROUP BY 1 HAVING AGG(big) = 0 ORDER BY 1", "[[app] [mail]]")
+		c.expect(t, "SELECT channel, tips FROM "+table+" ORDER BY 1", "[[app 0] [mail 0] [web 3]]")
+		c.expect(t, "SELECT upper(channel), AGG(big_buyers) FROM "+table+" GROUP BY 1 ORDER BY 1", "[[APP 0] [MAIL 0] [WEB 1]]")
+		c.expect(t, "SELECT 3 * avg(b) FROM (SELECT channel, AGG(big) b FROM "+table+" GROUP BY 1) t", "[[1]]")
+	}
+	c.expect(t, "SELECT kind, big_cost FROM costs ORDER BY 1", "[[ads 4] [fees 0]]")
+}
+
+func TestAFormulaOfCountsIsZeroOverNoRows(t *testing.T) {
+	c := startPort(t, sparseProject).connect(t)
+	c.expect(t, "SELECT channel, AGG(big_buyers) FILTER (WHERE channel = 'web') FROM orders GROUP BY 1 ORDER BY 1", "[[app 0] [mail 0] [web 1]]")
+	c.expect(t, "SELECT AGG(revenue), AGG(big_buyers) FROM orders WHERE 1 = 0", "[[null 0]]")
+}
+
+func TestAFilterThatKeepsEveryDayChangesNoBalance(t *testing.T) {
+	c := startPort(t, sparseProject).connect(t)
+	c.expect(t, "SELECT AGG(mean_large) FROM supply WHERE date IS NOT NULL", "[[1.5]]")
+	c.expect(t, "SELECT AGG(opening) FROM supply WHERE date IS NOT NULL", "[[null]]")
+}
+
+func TestAFormulaIsNotAddedUpFromDaysThatLackAPart(t *testing.T) {
+	_, err := startPort(t, sparseProject).connect(t).table("SELECT AGG(profit) FROM metrics WHERE date IN ('2027-01-01', '2027-01-08')")
+	expectState(t, "a day with only revenue, and one with only costs", err, "42803", "cannot be added up")
+}
