@@ -250,6 +250,9 @@ func TestWrongAnswersAreRefusedWithTheFix(t *testing.T) {
 		{"DELETE FROM stays", "25006", ""}, {"CREATE TABLE t (a int)", "25006", ""}, {"SELECT gbv INTO t FROM stays", "25006", ""},
 		{"WITH d AS (DELETE FROM stays RETURNING 1) SELECT 1", "25006", ""}, {"COPY stays TO 'out.csv'", "0A000", ""},
 		{"SELECT a.value FROM report_cells a JOIN report_cells b USING (metric) WHERE a.as_of = '2026-03-15'", "0A000", "that table alone"},
+		{"SELECT max(value) FILTER (WHERE as_of = '2026-03-15') FROM report_cells", "0A000", "that table alone"},
+		{"SELECT max(CASE WHEN as_of = '2026-03-15' THEN value END) OVER () FROM report_cells", "0A000", "that table alone"},
+		{"SELECT lag(channel) FILTER (WHERE channel = 'web') OVER () FROM stays", "0A000", "this form of window"},
 		{"SELECT 1 FROM report_cells a JOIN report_cells b ON b.as_of = '2026-03-15'", "0A000", "that table alone"},
 		{"SELECT value FROM (SELECT * FROM report_cells ORDER BY 1) t WHERE as_of IN ('2026-03-15')", "0A000", "that table alone"},
 		{"SELECT * FROM (SELECT as_of FROM report_cells WHERE as_of = '2026-03-15' UNION SELECT as_of FROM report_cells) t WHERE as_of = '2026-03-15'", "0A000", "that table alone"},
@@ -317,6 +320,11 @@ func TestReportsAndScorecardsAreTables(t *testing.T) {
 		if err != nil || !sameRows(got, rawRows(t, p.dir)("SELECT AGG(gbv) FROM stays, (VALUES (8), (15)) d(last) WHERE date BETWEEN '2026-03-01' AND make_date(2026, 3, last) GROUP BY last ORDER BY last")) {
 			t.Error(days, got, err)
 		}
+	}
+	for _, from := range []string{"report_cells WHERE as_of < '2026-03-15'", "(SELECT * FROM report_cells ORDER BY 1) t WHERE as_of < '2026-03-15'", "report_cells a JOIN report_cells b ON a.as_of = b.as_of + 7"} {
+		c := p.connect(t)
+		c.expect(t, "SELECT count(*) FROM "+from, "[[0]]")
+		c.expectNotice(t, "Only the latest")
 	}
 	p = startPort(t, `-- noctua.yaml --
 sources:

@@ -11,8 +11,9 @@ import (
 
 // asOfColumn follows the as-of day through joins and subqueries, beyond which a filter cannot choose it.
 type asOfColumn struct {
-	own     *field
-	isAsked bool
+	own *field
+	// isAsked is set once a filter has chosen its days, and isTested by any condition on it.
+	isAsked, isTested bool
 }
 
 // asOfBehind returns the as-of column whose days some values are. Of several, it is one whose days were not chosen.
@@ -56,10 +57,18 @@ func checkAsOf(filters []*expr) {
 	checkAsOfIsAsked(filters)
 }
 
-// checkAsOfIsAsked refuses a filter that names a day where only the latest is worked out, and so would find nothing.
-func checkAsOfIsAsked(filters []*expr) {
-	for _, filter := range filters {
-		filter.visit(func(part *expr) bool {
+// checkAsOfIsAsked refuses a condition that names a day where only the latest is worked out, and so would find nothing.
+func checkAsOfIsAsked(exprs []*expr) {
+	for _, e := range exprs {
+		e.visit(func(part *expr) bool {
+			if part.t == pgsql.Bool {
+				for _, f := range fieldsOf(func(f *field) bool { return f.asOf != nil }, part) {
+					f.asOf.isTested = true
+				}
+			}
+			return part.t != pgsql.Bool && part.varies
+		})
+		e.visit(func(part *expr) bool {
 			if of, _ := namedDays(part); of != nil && !of.asOf.isAsked {
 				fail(pgsql.NotSupported, part.at, "as_of cannot be chosen here; choose it in a WHERE on that table alone, as in (SELECT * FROM report_cells WHERE as_of IN ('2026-03-08', '2026-03-15'))")
 			}
@@ -77,9 +86,10 @@ func (p *planner) wanted(names []string, fields []*field, filters []*expr, each 
 			days = daysOf(named)
 		} else if !filter.uses(func(f *field) bool { return f != fields[namePlace] }) {
 			onName = append(onName, filter)
-		} else if !fields[asOfPlace].asOf.isAsked && filter.uses(func(f *field) bool { return f == fields[asOfPlace] }) {
-			p.note("Only the latest results are listed, unless the filter is as_of = 'a date' or as_of IN (…).")
 		}
+	}
+	if asOf := fields[asOfPlace].asOf; asOf.isTested && !asOf.isAsked {
+		p.note("Only the latest results are listed, unless the filter is as_of = 'a date' or as_of IN (…).")
 	}
 	for _, name := range names {
 		if p.holds(onName, row{name}) && slices.ContainsFunc(days, func(day *calendar.Date) bool { return !each(name, day) }) {

@@ -129,6 +129,14 @@ func (a *aggregate) value(t *total) any {
 	return finite(t.sum)
 }
 
+// inputs returns what the aggregates read of each row.
+func (g *grouping) inputs() (exprs []*expr) {
+	for _, a := range g.aggregates {
+		exprs = append(exprs, a.arg, a.filter)
+	}
+	return exprs
+}
+
 // check refuses a column that has no one value in a group.
 func (g *grouping) check(used []*expr) {
 	for _, e := range used {

@@ -29,10 +29,7 @@ type query struct {
 const blankPlace, datePlace, firstLabelPlace = 0, 1, 2
 
 func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
-	cutting := slices.Clone(g.keys)
-	for _, a := range g.aggregates {
-		cutting = append(cutting, a.arg, a.filter)
-	}
+	cutting := slices.Concat(g.keys, g.inputs())
 	q := &query{facts: f, measured: fieldsOf((*field).isMetric, used...)}
 	cuts := fieldsOf(anyField, slices.Concat(cutting, filters)...)
 	if f.preview != nil {

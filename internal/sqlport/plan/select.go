@@ -66,6 +66,7 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 	}
 	order := s.orderBy(n.SortClause, targets)
 	used := slices.Concat(exprsOf(targets), having, order.keys)
+	checkAsOfIsAsked(slices.Concat(used, g.keys, g.inputs()))
 	isPlain := n.DistinctClause == nil && n.SortClause == nil && n.LimitCount == nil && n.LimitOffset == nil && s.windows.calls == nil
 	switch isGrouped := g.keys != nil || g.isCalled || having != nil; {
 	case isGrouped:
@@ -74,7 +75,6 @@ func (j *joiner) selection(n *pg.SelectStmt) *source {
 		}
 		from = j.group(from, g, used)
 		from.filters = having
-		checkAsOfIsAsked(having)
 	case j.flattened:
 		return nil
 	case isPlain:

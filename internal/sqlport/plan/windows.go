@@ -43,7 +43,7 @@ func (s *scope) window(name string, n *pg.FuncCall) *expr {
 	} else if over.Name != "" {
 		fail(pgsql.UndefinedObject, over.Location, "window %q does not exist", over.Name)
 	}
-	if over.Refname != "" || n.AggDistinct {
+	if over.Refname != "" || n.AggDistinct || n.AggFilter != nil && !slices.Contains(aggregateNames, name) {
 		unsupported(n.Location, "this form of window")
 	}
 	inner := &scope{planner: s.planner, from: s.from, ctes: s.ctes, grouping: s.grouping}
