@@ -90,6 +90,7 @@ var shapes = [][2]string{
 		`SELECT beds, "guest.country", count(*) FILTER (WHERE long_stay) FROM stays WHERE date = '2026-01-05' GROUP BY 1, 2 ORDER BY 1, 2`},
 	{`SELECT beds, channel, AGG(gbv) FROM stays WHERE date IN ('2026-01-05', '2026-02-09') GROUP BY 1, 2 ORDER BY 1, 2`},
 	{`SELECT channel, AGG(gbv) FROM stays WHERE channel = 'app' OR date = '2025-11-01' AND beds = 1 GROUP BY 1 ORDER BY 1`},
+	{`SELECT beds, AGG(biggest) FROM stays WHERE date = '2026-01-09' AND channel = 'web' OR date = '2026-01-09' AND beds = 1 GROUP BY 1 ORDER BY 1`},
 	{`SELECT channel, AGG(gbv) FILTER (WHERE date < '2020-01-01'), count(*) FILTER (WHERE date < '2020-01-01') FROM stays GROUP BY 1 ORDER BY 1`},
 	{`SELECT AGG(gbv) FROM stays s JOIN (SELECT channel, max(date) d FROM stays GROUP BY 1) t ON s.channel = t.channel AND date = d`},
 	{`SELECT beds, sum(AGG(gbv)) OVER (ORDER BY beds ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING), count(*) OVER (ORDER BY beds ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING),

@@ -60,8 +60,8 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 		q.checkBeside(g)
 	}
 	q.narrow(filters)
-	// A segment whose rows are all on days that the filters drop is no group, and sums need none of its zeros.
-	if q.rest != nil && bySegment && f.grainOf(g.keys...) == "" && !slices.ContainsFunc(q.measured, func(c *field) bool { return c.fact.isOfItsPeriod }) {
+	// A segment whose rows are all on days that the filters drop is no group. Only a balance or a window needs the days with none.
+	if q.rest != nil && bySegment && f.grainOf(g.keys...) == "" && q.readsOnlyItsRange() {
 		q.request.OnlyWithRows = true
 	}
 	q.request.Grain = finest(q.request.Grain, f.grainOf(q.rest...))
