@@ -139,17 +139,7 @@ func (v *View) Walk(ctx context.Context, id catalog.ID, walk catalog.Walk) (*cat
 // History lists the changes to a node and its columns, the latest first.
 func (v *View) History(ctx context.Context, id catalog.ID, paging Paging) ([]catalog.Change, error) {
 	return inPage(ctx, v, paging, func(g *catalog.Graph, page catalog.Page) ([]catalog.Change, error) {
-		changes, err := g.History(ctx, id, page)
-		if id.Kind() == catalog.Dimension && !v.SeesEverything() { // it may once have stood for a closed source's alone
-			changes = slices.DeleteFunc(changes, func(c catalog.Change) bool { return c.Origin == catalog.ProjectOrigin })
-		}
-		for i, change := range changes {
-			// An earlier definition can name what is hidden now.
-			if !v.SeesEverything() && change.Field == catalog.DefinitionField {
-				changes[i].Old, changes[i].New = "", ""
-			}
-		}
-		return changes, err
+		return g.History(ctx, id, page)
 	})
 }
 

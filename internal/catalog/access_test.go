@@ -110,3 +110,18 @@ func TestAnOwnerWhomOnlyHiddenNodesNameIsHidden(t *testing.T) {
 	f.edit(table("open"), Edit{Owners: &[]ID{team}})
 	equal(t, "who shows once the team owns more", shown(), []bool{true, true, true})
 }
+
+func TestAPageOfHistoryIsFilledWithWhatShows(t *testing.T) {
+	f, ctx, country := newFixture(t), t.Context(), NewID(Dimension, "country")
+	f.replace(ProjectOrigin, []Node{{ID: country, Definition: "zeta"}})
+	check(f.graph().Edit(ctx, country, ana, Edit{Status: new(Certified)}))
+	f.replace(ProjectOrigin, []Node{{ID: country, Definition: "country"}})
+	latest := func(access Access) (fields []Field) {
+		for _, c := range must(must(f.For(ctx, access)).History(ctx, country, Page{Limit: 1})) {
+			fields = append(fields, c.Field)
+		}
+		return fields
+	}
+	equal(t, "the latest change", latest(Access{}), []Field{DefinitionField})
+	equal(t, "the latest that shows", latest(Access{Allows: func(Kind, string) bool { return true }}), []Field{StatusField})
+}

@@ -3,8 +3,6 @@ package catalog
 import (
 	"context"
 	"slices"
-	"strings"
-	"unicode"
 )
 
 // present is the value of ExistenceField for what exists.
@@ -119,7 +117,8 @@ func (g *Graph) changes(ctx context.Context, where string, args ...any) ([]Chang
 
 // tell fills a change's names in, and reports whether the visitor may hear of it.
 func (s *sight) tell(c *Change) bool {
-	if !s.mayName(c.Node.ID) {
+	// A shared dimension may once have stood for a closed source's alone.
+	if !s.mayName(c.Node.ID) || s.veil != nil && c.Node.ID.Kind() == Dimension && c.Origin == ProjectOrigin {
 		return false
 	}
 	if c.Node = s.ref(c.Node.ID); c.Editor != nil {
@@ -132,34 +131,11 @@ func (s *sight) tell(c *Change) bool {
 			return false
 		case c.Field == PinsField:
 			*text = s.ref(ID(*text)).Name
-		case c.Field == DefinitionField && s.mentionsHidden(*text):
-			*text = "(not shown: it names data that is closed to you)"
+		case c.Field == DefinitionField && s.veil != nil: // an earlier one can name what is hidden now
+			*text = ""
 		}
 	}
 	return true
-}
-
-// mentionsHidden is for an earlier definition, which may have rested on what the present one does not.
-func (s *sight) mentionsHidden(text string) bool {
-	if s.veil == nil {
-		return false
-	}
-	text = strings.ToLower(text)
-	isWord := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-	words := map[string]bool{}
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !isWord(r) }) {
-		words[word] = true
-	}
-	for n, isHidden := range s.veil.hidden {
-		if !isHidden {
-			continue
-		}
-		name := strings.ToLower(s.slots[n].name)
-		if words[name] || strings.TrimFunc(name, isWord) != "" && strings.Contains(text, name) {
-			return true
-		}
-	}
-	return false
 }
 
 // Redefinitions lists the changes to the project's definitions, followed or not, between two cursors of ChangesSince.
