@@ -13,7 +13,7 @@ const module = "github.com/noctua-metrics/noctua/"
 
 // floors lists the packages from the bottom up. A sub-package stands with its parent.
 var floors = [][]string{
-	{"internal/dialect", "internal/loopback"},
+	{"internal/dialect", "internal/jsonfault", "internal/loopback"},
 	{"stats", "assign", "calendar", "internal/expr", "internal/grid", "internal/cache", "internal/packed", "internal/testservers", "internal/manual"},
 	{"configs", "engine", "internal/render", "internal/store"},
 	{"metrics"},

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/noctua-metrics/noctua/internal/jsonfault"
 )
 
 const maxNesting = 32
@@ -42,7 +44,7 @@ func readJSON(in *input, lines *lineReader, out *batcher) error {
 		return in.emptyError()
 	}
 	var first [1]byte
-	_, _ = decoder.Buffered().Read(first[:]) // More has passed over the spaces
+	_, _ = decoder.Buffered().Read(first[:]) // fill leaves out a line's first spaces
 	inArray := first[0] == '[' && in.rows == 0
 	if inArray {
 		_, _ = decoder.Token() // the bracket just seen
@@ -95,7 +97,7 @@ func (j *jsonReader) explain(line int64, err error) error {
 		return j.failure
 	case err == nil:
 		return j.in.errorf(line, "there is more after the array's end; write one object on each line")
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+	case jsonfault.IsCutShort(err):
 		return j.in.errorf(line, "the JSON stops before its end; export the file again, as it was cut short")
 	case errors.Is(err, errLongRecord):
 		return j.in.errorf(line, "%w", err)
@@ -123,7 +125,9 @@ func (j *jsonReader) fill() error {
 		if errors.Is(err, io.EOF) {
 			return err
 		}
-		j.failure = err
+		if j.failure = err; j.lines.unended && j.lines.rest == "" { // so that the decoder sees where a file was cut
+			line = strings.TrimSuffix(line, "\n")
+		}
 		if j.unread = strings.TrimLeftFunc(line, isPadding); isFence(line) {
 			j.unread = ""
 		}

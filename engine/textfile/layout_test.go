@@ -154,6 +154,11 @@ func TestJSON(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { expectTable(t, Options{}, fileOf(t, "f.json", test.content), test.want, "") })
 	}
+	const whole = "\n [{\"a\": 1, \"b\": [true]} ,\n {\"a\": \"x\"}\n]"
+	expectTable(t, Options{}, fileOf(t, "f.json", whole), "a=1|x b=[true]|∅", "")
+	for end := len("\n ["); end < len(whole); end++ {
+		expectTable(t, Options{}, fileOf(t, "f.json", whole[:end]), "!cut short", "")
+	}
 	c := mustConvert(t, Options{}, fileOf(t, "f.jsonl", "\n{\"a\": 9007199254740993, \"b\": 1e3}\n\n{\"a\": 1, \"b\": 1.2345678901234568e18}"))
 	expect(t, c.show(c.column("a").ID), "9007199254740993|1")
 	expect(t, c.show(c.column("b").ID), "!f.jsonl:4…lost digits")

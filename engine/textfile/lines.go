@@ -30,6 +30,7 @@ type lineReader struct {
 	encoding string
 	rest     string // whole lines, each ending in \n
 	number   int64  // of the last line returned
+	unended  bool   // the last \n of rest is not the file's own
 }
 
 func newLineReader(in *input, source io.Reader, encodingName string) (*lineReader, error) {
@@ -134,7 +135,7 @@ func (l *lineReader) fill() error {
 	if !strings.HasSuffix(chunk, "\n") && IsLog(l.in.Path) {
 		chunk = l.withoutTornLine(chunk)
 	}
-	if !strings.HasSuffix(chunk, "\n") {
+	if l.unended = !strings.HasSuffix(chunk, "\n"); l.unended {
 		chunk += "\n"
 	}
 	if !l.decoded(chunk) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/configs"
 	"github.com/noctua-metrics/noctua/internal/app"
+	"github.com/noctua-metrics/noctua/internal/jsonfault"
 )
 
 // decodeBody reads one JSON object that has only the fields of T.
@@ -27,7 +28,7 @@ func decodeBody[T any](body []byte) (request T, err error) {
 		if mismatch.Field == "" {
 			return request, app.Errorf(app.Invalid, "the body must be a JSON object")
 		}
-		return request, app.Errorf(app.Invalid, "%s: expected %s, and found a JSON %s", mismatch.Field, jsonKind(mismatch.Type), mismatch.Value)
+		return request, app.Errorf(app.Invalid, "%s: %w", mismatch.Field, jsonfault.Mismatch(mismatch))
 	}
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		name, _ := strconv.Unquote(quoted) // the decoder quoted it
@@ -40,23 +41,6 @@ func decodeBody[T any](body []byte) (request T, err error) {
 		return request, app.Errorf(app.Invalid, "the body is not valid JSON: %w", err)
 	}
 	return request, app.Errorf(app.Invalid, "in the body: %w", err)
-}
-
-func jsonKind(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Slice:
-		return "a list"
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Int, reflect.Int64:
-		return "a whole number"
-	case reflect.Float64:
-		return "a number"
-	default:
-		return "an object"
-	}
 }
 
 func jsonFields(t reflect.Type) (names []string) {

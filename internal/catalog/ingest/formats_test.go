@@ -199,6 +199,13 @@ func TestABadImportNamesItsPlaceAndChangesNothing(t *testing.T) {
 			t.Errorf("%s of %.60q:\n got %v\nwant %s", c[0], c[2], err, c[3])
 		}
 	}
+	whole := strings.TrimSpace(manifest("postgres", good))
+	for end := range len(whole) {
+		w.write("m.json", whole[:end])
+		if _, err := w.try("dbt", "m.json"); err == nil || !strings.Contains(err.Error(), "it ends too soon") {
+			t.Errorf("%q: %v", whole[:end], err)
+		}
+	}
 	w.expect(w.all(""), "[]")
 }
 

@@ -9,12 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 
 	"github.com/tidwall/gjson"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/noctua-metrics/noctua/internal/jsonfault"
 )
 
 // Limits on what is read, after any gzip, set above real use.
@@ -66,6 +66,8 @@ func (s *stream) Read(p []byte) (int, error) {
 	return n, err
 }
 
+const betweenValues = " \t\r\n:,"
+
 // jsonStream holds one entry of a document in memory at a time.
 type jsonStream struct {
 	*stream
@@ -80,14 +82,15 @@ func (j jsonStream) fault(err error) error {
 		return err
 	}
 	ahead, _ := io.ReadAll(j.decoder.Buffered()) // it is in memory
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+	if jsonfault.IsCutShort(err) {
+		ahead, err = nil, errors.New("it ends too soon; it may be cut short or still being written, so export it again")
+	} else if _, ok := errors.AsType[*json.SyntaxError](err); ok {
 		// The decoder stands before the entry, and its own offset counts from no fixed place.
+		ahead = bytes.TrimLeft(ahead, betweenValues)
 		if again, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(ahead, new(struct{}))); ok && again.Error() == err.Error() {
 			ahead = ahead[max(again.Offset-1, 0):]
 		}
 		err = fmt.Errorf("this is not valid JSON: %w", err)
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		ahead, err = nil, errors.New("it ends too soon; it may be cut short or still being written, so export it again")
 	}
 	return &Fault{fmt.Sprintf("%s:%d", j.label, 1+j.lines-bytes.Count(ahead, []byte("\n"))), err}
 }
@@ -97,26 +100,11 @@ func (j jsonStream) decode(into any) error {
 	j.entryStart = j.read
 	err := j.decoder.Decode(into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if err = fmt.Errorf("expected %s, and found a JSON %s", jsonKind(mismatch.Type), mismatch.Value); mismatch.Field != "" {
+		if err = jsonfault.Mismatch(mismatch); mismatch.Field != "" {
 			err = fmt.Errorf("in the entry that ends here, `%s`: %w", mismatch.Field, err)
 		}
 	}
 	return j.fault(err)
-}
-
-func jsonKind(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Slice:
-		return "a list"
-	case reflect.Struct, reflect.Map:
-		return "an object"
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true or false"
-	default:
-		return "a number"
-	}
 }
 
 // within calls each for every member of the object, or item of the list, that comes next. A null has none.
@@ -151,7 +139,7 @@ func (j jsonStream) peek() byte {
 	ahead, _ := j.decoder.Buffered().(io.ByteReader)
 	for {
 		next, err := ahead.ReadByte()
-		if err != nil || !bytes.ContainsRune([]byte(" \t\r\n:,"), rune(next)) {
+		if err != nil || !bytes.ContainsRune([]byte(betweenValues), rune(next)) {
 			return next
 		}
 	}
