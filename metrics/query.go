@@ -34,6 +34,8 @@ type Query struct {
 	Limit int
 	// OnlyWithRows leaves out a segment's periods that no row went into.
 	OnlyWithRows bool
+	// RowsOf names sources whose RowCount follows the metrics, so that no segment or day of theirs is left out.
+	RowsOf []string
 	// NoRollups has the sources themselves read.
 	NoRollups bool
 	// Sample, if set, estimates the result from that share of the subjects.
@@ -119,6 +121,11 @@ func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) 
 			p.metrics = append(p.metrics, metric)
 		}
 	}
+	for _, source := range m.Project.Sources.All() {
+		if slices.Contains(query.RowsOf, source.Name) {
+			p.metrics = append(p.metrics, RowCount(source))
+		}
+	}
 	if err := errors.Join(append(faults, query.validate())...); err != nil {
 		return nil, err
 	}
@@ -194,7 +201,7 @@ func badQuery(format string, args ...any) error {
 
 func (q Query) validate() error {
 	switch {
-	case len(q.Metrics) == 0:
+	case len(q.Metrics)+len(q.RowsOf) == 0:
 		return badQuery("a query needs a metric")
 	case q.From != nil && q.To != nil && *q.From > *q.To:
 		return badQuery("the range starts on %s, after it ends on %s", q.From, q.To)

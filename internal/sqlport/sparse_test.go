@@ -78,3 +78,31 @@ func TestAFormulaIsNotAddedUpFromDaysThatLackAPart(t *testing.T) {
 	_, err := startPort(t, sparseProject).connect(t).table("SELECT AGG(profit) FROM metrics WHERE date IN ('2027-01-01', '2027-01-08')")
 	expectState(t, "a day with only revenue, and one with only costs", err, "42803", "cannot be added up")
 }
+
+func TestRowsCountWhereNoMetricCountsThem(t *testing.T) {
+	c := startPort(t, `-- noctua.yaml --
+sources:
+  orders: {file: orders.csv, time: day, dimensions: [channel], complete: all}
+  plan: {file: plan.csv, time: month, grain: month, dimensions: [channel], complete: all}
+metrics:
+  big: {source: orders, agg: count, where: amount > 5}
+  top_tip: {source: orders, agg: max, of: tip}
+  planned: {source: plan, agg: sum, of: amount}
+-- orders.csv --
+day,channel,amount,tip
+2027-01-01,mail,1,
+2027-01-02,web,10,3
+2027-01-06,app,3,
+-- plan.csv --
+month,channel,amount
+2026-12-01,web,31
+2026-12-01,shop,
+`).connect(t)
+	c.expect(t, "SELECT channel FROM orders GROUP BY 1 HAVING AGG(big) = 0 ORDER BY 1", "[[app] [mail]]")
+	c.expect(t, "SELECT channel, top_tip FROM orders ORDER BY 1", "[[app null] [mail null] [web 3]]")
+	c.expect(t, "SELECT min(date), max(date), count(DISTINCT channel) FROM orders", "[[2027-01-01 2027-01-06 3]]")
+	c.expect(t, "SELECT DISTINCT channel FROM metrics ORDER BY 1", "[[app] [mail] [shop] [web]]")
+	c.expect(t, "SELECT date, channel FROM (SELECT * FROM orders LIMIT 1) t", "[[2027-01-06 app]]")
+	c.expect(t, "SELECT date, AGG(planned) FROM plan WHERE channel IN ('web', 'none') AND date = '2026-12-05' GROUP BY date, channel", "[[2026-12-05 1]]")
+	c.expect(t, "SELECT DISTINCT channel FROM plan ORDER BY 1", "[[shop] [web]]")
+}

@@ -26,11 +26,11 @@ func (f *facts) carriers(cuts []*field, measured []*fact) (chosen []*fact) {
 		if measured != nil && !slices.ContainsFunc(measured, func(c *fact) bool { return slices.Contains(c.metric.Sources(), source) }) {
 			continue
 		}
-		candidates := bySource[source]
+		candidates, count := bySource[source], metrics.RowCount(source)
 		plain := slices.DeleteFunc(slices.Clone(candidates), func(c *fact) bool { return c.metric.Agg == "" || c.looksBack() })
-		if at := slices.IndexFunc(candidates, func(c *fact) bool { return c.metric.CountsRows() }); at >= 0 {
-			candidates = candidates[at : at+1]
-		} else if len(plain) > 0 || slices.ContainsFunc(cuts, (*field).isDate) {
+		if byDate := slices.ContainsFunc(cuts, (*field).isDate); count.CountsRows() && (count.HasDays() || !byDate) {
+			candidates = []*fact{{metric: count, rowsOf: source.Name}}
+		} else if len(plain) > 0 || byDate { // its rows have days only through their `valid` intervals
 			candidates = plain
 		}
 		chosen = append(chosen, candidates...)
@@ -45,11 +45,7 @@ func (f *facts) groupCarriers(cuts []*field, measured []*fact) []*fact {
 	if len(measured) == 0 {
 		return nil
 	}
-	// Any carrier but a count reads a column that was not asked for, which only a filter makes worth it.
-	takesSums := slices.ContainsFunc(measured, (*fact).isFiltered)
-	return slices.DeleteFunc(f.carriers(cuts, measured), func(c *fact) bool {
-		return !c.metric.CountsRows() && (!takesSums || c.isOfItsPeriod)
-	})
+	return slices.DeleteFunc(f.carriers(cuts, measured), func(c *fact) bool { return c.rowsOf == "" })
 }
 
 // looksBack reports whether a metric has rows in a period for those of earlier ones.

@@ -46,10 +46,14 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 		q.asked = append(q.asked, f.groupCarriers(cuts, q.asked)...)
 	}
 	if q.asked == nil {
-		fail(pgsql.BadParameter, nowhere, "no metric shows the rows that have all of these columns; choose them from the table of one source, which may need a metric with `agg: count`")
+		fail(pgsql.BadParameter, nowhere, "no metric shows the rows that have all of these columns; choose them from the table of one source")
 	}
 	for _, c := range q.asked {
-		q.request.Metrics = append(q.request.Metrics, app.Texts("SELECT", c.metric.Name)...)
+		if c.rowsOf != "" {
+			q.request.RowsOf = append(q.request.RowsOf, c.rowsOf)
+		} else {
+			q.request.Metrics = append(q.request.Metrics, app.Texts("SELECT", c.metric.Name)...)
+		}
 	}
 	q.request.OnlyWithRows = listsRows || f.preview != nil
 	q.request.Grain = f.grainOf(cutting...)
