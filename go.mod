@@ -2,6 +2,8 @@ module github.com/noctua-metrics/noctua
 
 go 1.26.8
 
+toolchain go1.27.3
+
 require (
 	charm.land/lipgloss/v2 v2.1.1
 	cloud.google.com/go/auth v0.24.1-0.20261001053825-dbc26066f70a
