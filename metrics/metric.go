@@ -97,15 +97,6 @@ func (m *Model) Metric(name configs.Text) (*Metric, error) {
 	return l.metric, nil
 }
 
-// RowCount returns the number of a source's rows, as a metric that the project need not define.
-func RowCount(source *configs.Source) *Metric {
-	definition := &configs.Metric{Definition: source.Definition, Agg: configs.Count}
-	definition.Name += " (rows)"
-	l := lowering{metric: &Metric{Metric: definition, Formula: &expr.Formula{}}}
-	l.input(Aggregate{Name: source.Name + "_rows", Source: source, Agg: configs.Count})
-	return l.metric
-}
-
 // Title returns the metric's name as a heading.
 func (m *Metric) Title() string {
 	if m.Label != "" {

@@ -34,8 +34,10 @@ type Query struct {
 	Limit int
 	// OnlyWithRows leaves out a segment's periods that no row went into.
 	OnlyWithRows bool
-	// RowsOf names sources whose RowCount follows the metrics, so that no segment or day of theirs is left out.
-	RowsOf []string
+	// RowsOf names metrics whose sources' rows are counted after the Metrics, so that none of their segments is left out.
+	RowsOf []configs.Text
+	// RowsSetRange has those rows settle the open ends of the range too. It is not for windows, or a balance over many days.
+	RowsSetRange bool
 	// NoRollups has the sources themselves read.
 	NoRollups bool
 	// Sample, if set, estimates the result from that share of the subjects.
@@ -46,14 +48,15 @@ type Query struct {
 // the bases of each comparison in turn.
 type queryPlan struct {
 	Query
-	model   *Model
-	batch   *Batch
-	metrics []*Metric
-	periods []queryPeriod
-	ranges  []calendar.Range
-	series  []*Series
-	result  *Result
-	order   []ordering
+	model *Model
+	batch *Batch
+	// metrics end with the rowCounts.
+	metrics, rowCounts []*Metric
+	periods            []queryPeriod
+	ranges             []calendar.Range
+	series             []*Series
+	result             *Result
+	order              []ordering
 }
 
 type queryPeriod struct {
@@ -115,17 +118,17 @@ func (m *Model) planQuery(ctx context.Context, query Query) (*queryPlan, error) 
 		p.batch.MaxGroups = MaxRows * (1 + len(query.Compare))
 	}
 	var faults []error
-	for _, name := range query.Metrics {
-		metric, err := m.Metric(name)
-		if faults = append(faults, err); err == nil && !slices.ContainsFunc(p.metrics, func(have *Metric) bool { return have.Metric == metric.Metric }) {
-			p.metrics = append(p.metrics, metric)
+	lower := func(names []configs.Text) (metrics []*Metric) {
+		for _, name := range names {
+			metric, err := m.Metric(name)
+			if faults = append(faults, err); err == nil && !slices.ContainsFunc(metrics, func(have *Metric) bool { return have.Metric == metric.Metric }) {
+				metrics = append(metrics, metric)
+			}
 		}
+		return metrics
 	}
-	for _, source := range m.Project.Sources.All() {
-		if slices.Contains(query.RowsOf, source.Name) {
-			p.metrics = append(p.metrics, RowCount(source))
-		}
-	}
+	p.rowCounts = m.rowCounts(lower(query.RowsOf))
+	p.metrics = append(lower(query.Metrics), p.rowCounts...)
 	if err := errors.Join(append(faults, query.validate())...); err != nil {
 		return nil, err
 	}
@@ -188,7 +191,7 @@ func (p *queryPlan) periodsOf(ctx context.Context, metric *Metric) ([]calendar.R
 		return ranges, nil
 	}
 	days, err := p.days(ctx, []*Metric{metric})
-	if _, failed := p.model.Readable(ctx, []*Metric{metric}); failed == nil {
+	if _, failed := p.model.Readable(ctx, []*Metric{metric}); failed == nil && !slices.Contains(p.rowCounts, metric) {
 		p.result.Notes = append(p.result.Notes, fmt.Sprintf("%s is as of %s.", metric.Name, days.To))
 	}
 	return []calendar.Range{days}, err
@@ -251,7 +254,7 @@ func (p *queryPlan) planPeriods(ctx context.Context) error {
 		p.periods = []queryPeriod{{days: AllTime}}
 		return nil
 	}
-	days, err := p.days(ctx, p.metrics)
+	days, err := p.days(ctx, p.rangeSetters())
 	if err != nil || days.Days() <= 0 {
 		return err
 	}

@@ -1,6 +1,12 @@
 package sqlport
 
-import "testing"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
 
 // sparseProject has so few rows that its answers can be read off them, and metrics that leave some out.
 const sparseProject = `-- noctua.yaml --
@@ -105,4 +111,82 @@ month,channel,amount
 	c.expect(t, "SELECT date, channel FROM (SELECT * FROM orders LIMIT 1) t", "[[2027-01-06 app]]")
 	c.expect(t, "SELECT date, AGG(planned) FROM plan WHERE channel IN ('web', 'none') AND date = '2026-12-05' GROUP BY date, channel", "[[2026-12-05 1]]")
 	c.expect(t, "SELECT DISTINCT channel FROM plan ORDER BY 1", "[[shop] [web]]")
+}
+
+// raggedProject has a plan that runs past the orders, and a column that loads later than its rows.
+func raggedProject() string {
+	var orders, plan strings.Builder
+	for day := time.Date(2026, 11, 1, 0, 0, 0, 0, time.UTC); day.Year() == 2026; day = day.AddDate(0, 0, 1) {
+		for i, channel := range []string{"web", "app"} {
+			row, tip := fmt.Sprintf("%s,%s,%d", day.Format(time.DateOnly), channel, 10*(i+1)), ""
+			if day.Day() <= 25 {
+				tip = strconv.Itoa(i + 1)
+			}
+			if fmt.Fprintln(&plan, row); day.Month() == time.November {
+				fmt.Fprintln(&orders, row+","+tip)
+			}
+		}
+	}
+	return `-- noctua.yaml --
+sources:
+  orders: {file: orders.csv, time: day, dimensions: [channel], complete: all}
+  plan: {file: plan.csv, time: day, dimensions: [channel], complete: all}
+  closed: {file: orders.csv, time: day, dimensions: {door: channel}, complete: {through: 2026-11-30}}
+metrics:
+  orders: {source: orders, agg: count}
+  gbv: {source: orders, agg: sum, of: amount, target: planned}
+  planned: {source: plan, agg: sum, of: amount}
+  attainment: {formula: gbv / planned}
+  tips: {source: orders, agg: sum, of: tip}
+  tips_7d: {formula: tips, window: 7d}
+  big_tips_7d: {formula: tips, where: amount > 5, window: 7d}
+  takings: {source: closed, agg: sum, of: amount}
+-- orders.csv --
+day,channel,amount,tip
+` + orders.String() + "-- plan.csv --\nday,channel,amount\n" + plan.String()
+}
+
+func TestTheRowsBehindAMetricNeverMoveItsRange(t *testing.T) {
+	c := startPort(t, raggedProject()).connect(t)
+	const since = " FROM metrics WHERE date >= '2026-11-01'"
+	c.expect(t, "SELECT channel, AGG(gbv), AGG(planned), AGG(attainment)"+since+" GROUP BY 1 ORDER BY 1", "[[app 600 600 1] [web 300 300 1]]")
+	c.expect(t, "SELECT date_trunc('quarter', date)::date, channel, AGG(attainment) FROM metrics GROUP BY 1, 2 ORDER BY 2", "[[2026-10-01 app 1] [2026-10-01 web 1]]")
+	c.expect(t, "SELECT max(date), AGG(gbv), AGG(planned)"+since, "[[2026-11-30 900 900]]")
+	c.expect(t, "SELECT max(date), AGG(tips), AGG(planned)"+since, "[[2026-11-25 75 750]]")
+	c.expect(t, "SELECT count(DISTINCT channel), AGG(gbv) / AGG(planned)"+since, "[[2 1]]")
+	c.expect(t, "SELECT max(date), AGG(planned)"+since, "[[2026-12-31 1830]]")
+	c.expect(t, "SELECT max(date), AGG(tips)"+since, "[[2026-11-30 75]]")
+	c.expect(t, "SELECT max(date) FROM metrics", "[[2026-11-30]]")
+	c.expect(t, "SELECT channel, AGG(tips), AGG(tips_7d)"+since+" GROUP BY 1 ORDER BY 1", "[[app 50 14] [web 25 7]]")
+	c.expect(t, "SELECT channel, AGG(big_tips_7d)"+since+" AND channel LIKE '%p%' GROUP BY 1", "[[app 14]]")
+	c.expect(t, "SELECT door, AGG(takings) FROM closed GROUP BY 1 ORDER BY 1", "[[app 600] [web 300]]")
+	if notices := strings.Join(c.notices, "\n"); notices != "takings is as of 2026-11-30." {
+		t.Errorf("the notices are %q", notices)
+	}
+}
+
+func TestRowsThatHoldForATimeAreListedOnEachOfTheirDays(t *testing.T) {
+	c := startPort(t, `-- noctua.yaml --
+sources:
+  subs: {file: subs.csv, valid: [started, ended], dimensions: [tier]}
+  seats: {file: subs.csv, time: started, valid: [started, ended], dimensions: {kind: tier}}
+metrics:
+  paying: {source: subs, agg: count, where: price > 0, over_time: last}
+  paid_days: {source: subs, agg: count, where: price > 0}
+  billed: {source: subs, agg: sum, of: price}
+  held: {source: seats, agg: count, over_time: last}
+-- subs.csv --
+started,ended,tier,price
+2026-10-01,,gold,100
+2026-10-05,,free,0
+2026-10-07,2026-11-10,trial,
+`).connect(t)
+	c.expect(t, "SELECT count(DISTINCT kind) FROM seats WHERE date = '2026-10-06'", "[[2]]")
+	c.expect(t, "SELECT DISTINCT kind FROM seats WHERE date >= '2026-11-05' ORDER BY 1", "[[free] [gold] [trial]]")
+	c.expect(t, "SELECT DISTINCT kind FROM seats WHERE date >= '2026-11-10' ORDER BY 1", "[[free] [gold]]")
+	c.expect(t, "SELECT min(date), max(date) FROM seats WHERE kind = 'trial'", "[[2026-10-07 2026-11-09]]")
+	c.expect(t, "SELECT DISTINCT tier FROM subs ORDER BY 1", "[[free] [gold] [trial]]")
+	c.expect(t, "SELECT tier FROM subs GROUP BY 1 HAVING AGG(paid_days) = 0 ORDER BY 1", "[[free] [trial]]")
+	c.expect(t, "SELECT tier, paying FROM subs WHERE date = '2026-10-06' ORDER BY 1", "[[free 0] [gold 1]]")
+	c.expect(t, "SELECT tier, billed FROM subs WHERE date BETWEEN '2026-10-06' AND '2026-10-07' ORDER BY 1", "[[free 0] [gold 200] [trial 0]]")
 }

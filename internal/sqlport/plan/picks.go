@@ -85,7 +85,7 @@ func (q *query) eachSegment(cut []*field, each func(metrics.Segment, row)) {
 
 // readsOnlyItsRange reports whether the segments of the whole range are those of its periods. A balance's are only its last day's.
 func (q *query) readsOnlyItsRange() bool {
-	return !slices.ContainsFunc(q.asked, (*fact).needsDays)
+	return !slices.ContainsFunc(q.measured, func(c *field) bool { return c.fact.needsDays() })
 }
 
 func picking(request metrics.Query, cut []*field, segments []metrics.Segment, excludes bool) metrics.Query {

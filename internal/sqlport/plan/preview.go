@@ -56,8 +56,8 @@ func (q *query) latest(request metrics.Query) *metrics.Result {
 	_, wanted := q.preview.span()
 	days := q.days(true)
 	request.Order = app.Texts("ORDER BY", "-date")
-	if at := slices.IndexFunc(q.asked, func(c *fact) bool { return c.metric.CountsRows() }); at >= 0 { // a day's busiest segments show the most
-		request.Order = append(request.Order, app.Texts("ORDER BY", "-"+q.asked[at].metric.Name)...)
+	if at := slices.IndexFunc(q.measured, func(c *field) bool { return c.fact.metric.CountsRows() }); at >= 0 { // a day's busiest segments show the most
+		request.Order = append(request.Order, app.Texts("ORDER BY", "-"+q.measured[at].fact.metric.Name)...)
 	}
 	for count := 1; count < len(days); count *= 8 {
 		recent := request

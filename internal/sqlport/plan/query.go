@@ -16,9 +16,7 @@ type query struct {
 	*facts
 	request              metrics.Query
 	dimensions, measured []*field
-	// asked are the measured, and then any metrics that only show which rows there are.
-	asked []*fact
-	width int
+	width                int
 	// isEmpty is set where the filters keep nothing, and rest are those that only the rows themselves can settle.
 	isEmpty bool
 	rest    []*expr
@@ -35,31 +33,20 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 	if f.preview != nil {
 		cutting = q.fitPreview(cutting, filters)
 	}
-	for _, c := range q.measured {
-		q.asked = append(q.asked, c.fact)
-	}
 	// The first and last dates, and the values of a dimension, are those that have rows, whatever a metric beside them leaves out.
 	listsRows, bySegment := q.measured == nil || g.aggregates != nil, fieldsOf((*field).isDimension, g.keys...) != nil
+	var carriers []*field
 	if listsRows {
-		q.asked = append(q.asked, f.carriers(cuts, q.asked)...)
+		carriers = q.carriers(cuts)
 	} else if bySegment {
-		q.asked = append(q.asked, f.groupCarriers(cuts, q.asked)...)
+		carriers = q.groupCarriers()
 	}
-	if q.asked == nil {
+	if len(q.measured)+len(carriers) == 0 {
 		fail(pgsql.BadParameter, nowhere, "no metric shows the rows that have all of these columns; choose them from the table of one source")
 	}
-	for _, c := range q.asked {
-		if c.rowsOf != "" {
-			q.request.RowsOf = append(q.request.RowsOf, c.rowsOf)
-		} else {
-			q.request.Metrics = append(q.request.Metrics, app.Texts("SELECT", c.metric.Name)...)
-		}
-	}
-	q.request.OnlyWithRows = listsRows || f.preview != nil
+	q.request.Metrics, q.request.RowsOf = metricNames(q.measured), metricNames(carriers)
+	q.request.RowsSetRange, q.request.OnlyWithRows = listsRows, listsRows || f.preview != nil
 	q.request.Grain = f.grainOf(cutting...)
-	if q.measured == nil && !q.readsOnlyItsRange() && !slices.ContainsFunc(q.asked, func(c *fact) bool { return !c.metric.HasDays() }) {
-		q.request.Grain = calendar.Day // a balance would show only its last day's segments
-	}
 	if g.aggregates != nil {
 		q.checkBeside(g)
 	}
@@ -98,6 +85,13 @@ func (q *query) place(dimensions []*field) {
 func namesOf(clause string, dimensions []*field) (names []configs.Text) {
 	for _, c := range dimensions {
 		names = append(names, app.Texts(clause, c.fact.dimension)...)
+	}
+	return names
+}
+
+func metricNames(fields []*field) (names []configs.Text) {
+	for _, c := range fields {
+		names = append(names, app.Texts("SELECT", c.fact.metric.Name)...)
 	}
 	return names
 }

@@ -43,8 +43,6 @@ type fact struct {
 	// dimension is the name that a query asks for it by.
 	dimension string
 	metric    *metrics.Metric
-	// rowsOf names the source, where the metric is its metrics.RowCount and so no column.
-	rowsOf string
 	// cuts are the dimensions that the metric has.
 	cuts    []string
 	measure measure
