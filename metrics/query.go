@@ -36,7 +36,8 @@ type Query struct {
 	OnlyWithRows bool
 	// RowsOf names metrics whose sources' rows are counted after the Metrics, so that none of their segments is left out.
 	RowsOf []configs.Text
-	// RowsSetRange has those rows settle the open ends of the range too. It is not for windows, or a balance over many days.
+	// RowsSetRange has those rows settle the open ends of the range too. That moves what depends on them: a window,
+	// a balance, or a metric that FollowsOthers.
 	RowsSetRange bool
 	// NoRollups has the sources themselves read.
 	NoRollups bool
@@ -362,7 +363,7 @@ func (m *Model) pacingAggregates(metrics []*Metric) []Aggregate {
 	for _, metric := range metrics {
 		for _, a := range metric.Aggregates {
 			all = append(all, a)
-			if !m.isPlan(metric, a) && len(a.Source.Describes) == 0 {
+			if m.setsPace(metric, a) {
 				pacing = append(pacing, a)
 			}
 		}
@@ -375,6 +376,15 @@ func (m *Model) pacingAggregates(metrics []*Metric) []Aggregate {
 
 func (m *Model) isPlan(metric *Metric, a Aggregate) bool {
 	return m.IsTarget(metric.Name) || m.IsTarget(a.Name) || a.Source.Grain != ""
+}
+
+func (m *Model) setsPace(metric *Metric, a Aggregate) bool {
+	return !m.isPlan(metric, a) && len(a.Source.Describes) == 0
+}
+
+// FollowsOthers reports whether some of a metric is read only as far as the data beside it, in a range with an open end.
+func (m *Model) FollowsOthers(metric *Metric) bool {
+	return slices.ContainsFunc(metric.Aggregates, func(a Aggregate) bool { return !m.setsPace(metric, a) })
 }
 
 // Coverages returns how far the data behind the metrics have loaded, leaving out what must not hold a report back.

@@ -27,7 +27,7 @@ func (m *Model) rowCounts(behind []*Metric) (counts []*Metric) {
 				l := lowering{metric: &Metric{Metric: definition, Formula: &expr.Formula{}}}
 				l.input(count)
 				counts = append(counts, l.metric)
-			} else if !m.isPlan(metric, a) {
+			} else if m.setsPace(metric, a) {
 				counts[at].Aggregates[0] = count
 			}
 		}
@@ -35,16 +35,10 @@ func (m *Model) rowCounts(behind []*Metric) (counts []*Metric) {
 	return counts
 }
 
-// rangeSetters returns the metrics whose data settle the open ends of the range. Row counts widen it only where that
-// changes no number: a plan is read only as far as the actuals beside it.
+// rangeSetters returns the metrics whose data settle the open ends of the range.
 func (p *queryPlan) rangeSetters() []*Metric {
-	asked := p.metrics[:len(p.metrics)-len(p.rowCounts)]
-	aggregates := 0
-	for _, metric := range asked {
-		aggregates += len(metric.Aggregates)
-	}
-	if len(asked) == 0 || p.RowsSetRange && len(p.model.pacingAggregates(asked)) == aggregates {
+	if p.RowsSetRange || len(p.Metrics) == 0 {
 		return p.metrics
 	}
-	return asked
+	return p.metrics[:len(p.metrics)-len(p.rowCounts)]
 }

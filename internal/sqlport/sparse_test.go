@@ -113,6 +113,57 @@ month,channel,amount
 	c.expect(t, "SELECT DISTINCT channel FROM plan ORDER BY 1", "[[shop] [web]]")
 }
 
+func TestAPlanIsNeverCutToOtherDaysThanWereAskedFor(t *testing.T) {
+	c := startPort(t, `-- noctua.yaml --
+sources:
+  orders: {file: orders.csv, time: day, dimensions: [channel], complete: all}
+  budget: {file: budget.csv, time: month, grain: month, dimensions: [channel], complete: all}
+metrics:
+  gbv: {source: orders, agg: sum, of: amount}
+  cost: {source: budget, agg: sum, of: cost}
+-- orders.csv --
+day,channel,amount
+2026-11-01,web,5
+2026-11-30,web,7
+-- budget.csv --
+month,channel,cost
+2026-09-01,shop,30
+2026-10-01,web,31
+2026-11-01,web,30
+`).connect(t)
+	const byYear = "SELECT date_trunc('year', date)::date, AGG(gbv), AGG(cost)"
+	for _, statement := range []string{
+		byYear + ", max(date) FROM metrics GROUP BY 1",
+		byYear + " FROM metrics WHERE extract(dow FROM date) = 1 GROUP BY 1",
+		"SELECT count(DISTINCT channel), AGG(gbv), AGG(cost) FROM metrics WHERE date >= '2026-09-01'",
+	} {
+		_, err := c.table(statement)
+		expectState(t, statement, err, "42803", "give both ends")
+	}
+	c.expect(t, byYear+" FROM metrics GROUP BY 1", "[[2026-01-01 12 91]]")
+	c.expect(t, byYear+" FROM metrics WHERE date <= '2026-11-30' AND channel LIKE '%' GROUP BY 1", "[[2026-01-01 12 91]]")
+	c.expect(t, byYear+", max(date) FROM metrics WHERE date BETWEEN '2026-01-01' AND '2026-11-30' GROUP BY 1", "[[2026-01-01 12 91 2026-11-30]]")
+	c.expect(t, "SELECT count(DISTINCT channel), AGG(gbv), AGG(cost) FROM metrics", "[[2 12 91]]")
+}
+
+func TestAFilterOnLabelsComesBeforeTheLimitOnRows(t *testing.T) {
+	var accounts strings.Builder
+	for i := range 3000 { // over a year, these are more than a million days
+		fmt.Fprintf(&accounts, "2026-01-01,,a%d,0\n", i)
+	}
+	c := startPort(t, `-- noctua.yaml --
+sources:
+  subs: {file: subs.csv, valid: [started, ended], dimensions: [account]}
+metrics:
+  mrr: {source: subs, agg: sum, of: price, where: price > 0, over_time: last}
+-- subs.csv --
+started,ended,account,price
+2026-01-01,,payer7,9
+`+accounts.String()).connect(t)
+	c.expect(t, "SELECT account, AGG(mrr), date FROM subs WHERE date BETWEEN '2026-01-01' AND '2026-12-31' AND (account LIKE 'p%' OR account = 'a1') GROUP BY 1, 3 ORDER BY 3, 1 LIMIT 2",
+		"[[a1 0 2026-01-01] [payer7 9 2026-01-01]]")
+}
+
 // raggedProject has a plan that runs past the orders, and a column that loads later than its rows.
 func raggedProject() string {
 	var orders, plan strings.Builder
@@ -151,9 +202,6 @@ func TestTheRowsBehindAMetricNeverMoveItsRange(t *testing.T) {
 	const since = " FROM metrics WHERE date >= '2026-11-01'"
 	c.expect(t, "SELECT channel, AGG(gbv), AGG(planned), AGG(attainment)"+since+" GROUP BY 1 ORDER BY 1", "[[app 600 600 1] [web 300 300 1]]")
 	c.expect(t, "SELECT date_trunc('quarter', date)::date, channel, AGG(attainment) FROM metrics GROUP BY 1, 2 ORDER BY 2", "[[2026-10-01 app 1] [2026-10-01 web 1]]")
-	c.expect(t, "SELECT max(date), AGG(gbv), AGG(planned)"+since, "[[2026-11-30 900 900]]")
-	c.expect(t, "SELECT max(date), AGG(tips), AGG(planned)"+since, "[[2026-11-25 75 750]]")
-	c.expect(t, "SELECT count(DISTINCT channel), AGG(gbv) / AGG(planned)"+since, "[[2 1]]")
 	c.expect(t, "SELECT max(date), AGG(planned)"+since, "[[2026-12-31 1830]]")
 	c.expect(t, "SELECT max(date), AGG(tips)"+since, "[[2026-11-30 75]]")
 	c.expect(t, "SELECT max(date) FROM metrics", "[[2026-11-30]]")

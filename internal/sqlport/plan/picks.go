@@ -70,15 +70,25 @@ func (q *query) pickFound(filters []*expr) {
 func (q *query) eachSegment(cut []*field, each func(metrics.Segment, row)) {
 	request := q.request
 	request.By, request.OnlyWithRows, request.Grain = namesOf("WHERE", cut), true, finest(request.Grain, q.grainOf(q.rest...))
-	if q.readsOnlyItsRange() {
-		request.Grain = ""
+	requests := []metrics.Query{request}
+	switch {
+	case q.planBesideOthers() != nil && request.From == nil && request.To != nil: // its first period starts before the range would
+	case q.readsOnlyItsRange():
+		requests[0].Grain = ""
+	case request.RowsOf != nil: // a count for each day could pass the limit on rows where the metrics do not
+		counts := request
+		counts.Metrics, counts.Grain = nil, ""
+		requests[0].RowsOf = nil
+		requests = append(requests, counts)
 	}
 	seen, r := map[string]bool{}, make(row, q.width)
-	for _, found := range q.ask(request).Rows {
-		setLabels(r, cut, found.Segment)
-		if key := keyOf(r...); !seen[key] {
-			seen[key] = true
-			each(found.Segment, r)
+	for _, request := range requests {
+		for _, found := range q.ask(request).Rows {
+			setLabels(r, cut, found.Segment)
+			if key := keyOf(r...); !seen[key] {
+				seen[key] = true
+				each(found.Segment, r)
+			}
 		}
 	}
 }

@@ -56,6 +56,7 @@ func (f *facts) newQuery(filters []*expr, g *grouping, used []*expr) *query {
 		q.request.OnlyWithRows = true
 	}
 	q.request.Grain = finest(q.request.Grain, f.grainOf(q.rest...))
+	q.checkOpenEnds(g)
 	q.place(fieldsOf((*field).isDimension, slices.Concat(cutting, q.rest)...))
 	return q
 }
@@ -67,6 +68,26 @@ func (q *query) checkBeside(g *grouping) {
 			fail(pgsql.Grouping, g.aggregates[0].at, "%s does not add up over days, so it cannot stand beside an aggregate of dates or dimensions; ask for the two apart", c.name)
 		}
 	}
+}
+
+// checkOpenEnds refuses a plan whose days would not be those that it has in the plain query of the same groups.
+func (q *query) checkOpenEnds(g *grouping) {
+	r, grouped, plan := q.request, q.grainOf(g.keys...), q.planBesideOthers()
+	if plan == nil || q.isEmpty || grouped == calendar.Day || r.Grain == "" && r.From == nil && r.To == nil {
+		return
+	}
+	if r.RowsSetRange && (r.From == nil || r.To == nil) || r.From == nil && grouped != "" && r.Grain != grouped {
+		fail(pgsql.Grouping, nowhere, "%s is read only as far as the data beside it, which this aggregate or filter would move; give both ends, as in date BETWEEN '2026-01-01' AND '2026-12-31'", plan.name)
+	}
+}
+
+// planBesideOthers returns a measured metric that takes its range from other data, or nil.
+func (q *query) planBesideOthers() *field {
+	at := slices.IndexFunc(q.measured, func(c *field) bool { return c.fact.followsOthers })
+	if at < 0 || len(q.measured) == 1 && len(q.measured[0].fact.metric.Aggregates) == 1 {
+		return nil
+	}
+	return q.measured[at]
 }
 
 // place settles the dimensions, and where each field is in a row.

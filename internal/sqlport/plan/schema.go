@@ -48,6 +48,8 @@ type fact struct {
 	measure measure
 	// isOfItsPeriod is set where the values of several periods do not add up.
 	isOfItsPeriod bool
+	// followsOthers is set for a plan, whose open-ended range is that of the actuals beside it.
+	followsOthers bool
 }
 
 // Schemas keeps the schemas of the latest definitions. It is safe for concurrent use.
@@ -80,6 +82,7 @@ func newSchema(model *metrics.Model) *Schema {
 			continue
 		}
 		f := metricFact(metric, model.Dimensions(metric))
+		f.followsOthers = model.FollowsOthers(metric)
 		if all = append(all, f); len(metric.Sources()) == 1 {
 			bySource[metric.Sources()[0]] = append(bySource[metric.Sources()[0]], f)
 		}
