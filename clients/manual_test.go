@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"os"
@@ -24,12 +23,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
-		"noctua": func() {
-			cli.Program, _ = os.Executable()
-			os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
-		},
-	})
+	testscript.Main(m, map[string]func(){"noctua": func() { cli.Main(cli.Run) }})
 }
 
 const manualsNow = "NOCTUA_NOW=2026-03-29T12:00:00Z"

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,6 +46,15 @@ type invocation struct {
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main gives this process to run, which is Run or a test's wrapping of it, and exits.
+func Main(run func(ctx context.Context, args []string, stdout, stderr io.Writer) int) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal lets the work clean up after itself. A second ends the process at once.
+	context.AfterFunc(ctx, stop)
+	program, _ = os.Executable() // it can do without
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
 
 // Run carries out a command line and returns the exit code.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -14,29 +15,42 @@ import (
 	"github.com/noctua-metrics/noctua/internal/app"
 )
 
-// Program is the path of the running program, which a server starts again for its imports. Where it is empty, as
+// program is the path of the running program, which a server starts again for its imports. Where it is empty, as
 // when Run is called from another program, the server does them itself.
-var Program string
+var program string
 
-const fillCommandName = "fill-catalog"
+const (
+	fillCommandName = "fill-catalog"
+	// fillStopTime lets the child stop its query on a warehouse. Then it is killed, which leaves the catalog as it was.
+	fillStopTime = 5 * time.Second
+)
 
 func (in *invocation) fillCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: fillCommandName + " PART", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return app.FillPart(command.Context(), in.dir, args[0], in.options)
+			ctx, stop := context.WithCancel(command.Context())
+			go func() {
+				defer stop()
+				_, _ = io.Copy(io.Discard, command.InOrStdin()) // it closes when the server stops, or is killed
+			}()
+			return app.FillPart(ctx, in.dir, args[0], in.options)
 		},
 	}
 }
 
 func (in *invocation) fillApart(ctx context.Context, dir, part string) error {
-	child := exec.CommandContext(ctx, Program, "-C", dir, fillCommandName, part)
+	child := exec.CommandContext(ctx, program, "-C", dir, fillCommandName, part)
 	if in.options.Memory > 0 {
 		child.Args = append(child.Args, fmt.Sprintf("--memory=%dMB", in.options.Memory/1e6))
 	}
 	var said strings.Builder
 	child.Env, child.Stderr = append(os.Environ(), nowVariable+"="+in.options.Clock().Format(time.RFC3339Nano)), &said
-	err := child.Run() // killing it leaves the catalog as it was
+	input, err := child.StdinPipe()
+	if err == nil {
+		child.Cancel, child.WaitDelay = input.Close, fillStopTime
+		err = child.Run()
+	}
 	if err == nil {
 		return nil
 	} else if child.ProcessState.ExitCode() == exitFailure {

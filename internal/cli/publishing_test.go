@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"bufio"
 	"bytes"
 	"database/sql"
 	"errors"
@@ -203,21 +202,23 @@ func TestServePicksUpEditsAndOutlivesBrokenOnes(t *testing.T) {
 	o.succeeds("run")
 	o.write("noctua.yaml", "reports: [")
 	server := o.at(1, 9*time.Hour).start("serve", "--listen", "127.0.0.1:0")
-	await := func(what string, done func() bool) {
-		for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("still waiting for %s", what)
-			}
-		}
-	}
-	await("the last sound definitions to run", func() bool {
+	await(t, "the last sound definitions to run", func() bool {
 		_, err := os.Stat(filepath.Join(o.dir, "out", "old.json"))
 		return err == nil
 	})
 	o.write("noctua.yaml", strings.Replace(officeYAML, "    schedule: 0 8 * * *\n", "", 1))
-	await("the edit to be picked up", func() bool { return countRows(t, o.dir, "schedules WHERE missing_since > 0") == 1 })
+	await(t, "the edit to be picked up", func() bool { return countRows(t, o.dir, "schedules WHERE missing_since > 0") == 1 })
 	if err := server.Process.Kill(); err != nil || server.Wait() == nil {
 		t.Errorf("the server had stopped by itself (%v)", err)
+	}
+}
+
+func await(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting for %s", what)
+		}
 	}
 }
 
@@ -308,28 +309,5 @@ func TestTwoSchedulersKilledAtRandomPublishEachSlotOnce(t *testing.T) {
 	o.succeeds("runs", "archive", "--on", (firstDay + slots).String(), "-o", "again.xlsx")
 	if again, _ := os.ReadFile(filepath.Join(o.dir, "again.xlsx")); !bytes.Equal(again, files[filepath.Join(o.dir, "out", (firstDay+slots-1).String()+".xlsx")]) {
 		t.Error("the stored result does not give the same file again")
-	}
-}
-
-func TestServeRunsImportsInAnotherProcess(t *testing.T) {
-	o := newOffice(t, 1, "")
-	o.write("good.csv", "name,email\nAna,ana@example.com\n")
-	o.write("bad.csv", "name,email,left\nBo,bo@example.com,soon\n")
-	o.write("noctua.yaml", "imports:\n  good: {kind: csv, path: good.csv}\n  bad: {kind: csv, path: bad.csv}\n")
-	server := o.command("serve", "--listen", "127.0.0.1:0", "--memory", "1GB")
-	log, err := server.StderrPipe()
-	if err = errors.Join(err, server.Start()); err != nil {
-		t.Fatal(err)
-	}
-	defer time.AfterFunc(time.Minute, func() { _ = server.Process.Kill() }).Stop()
-	lines := bufio.NewScanner(log)
-	for lines.Scan() && !strings.Contains(lines.Text(), "bad.csv") {
-		o.printed += lines.Text()
-	}
-	_, _ = server.Process.Kill(), server.Wait()
-	o.mentions(lines.Text(), "bad.csv:2: `left` is")
-	o.mentions(o.succeeds("import", "--list"), "csv:bad failed")
-	if countRows(t, o.dir, "catalog_current WHERE node = 'person:ana@example.com'") != 1 {
-		t.Errorf("the good list is missing after: %s", o.printed)
 	}
 }

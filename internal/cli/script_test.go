@@ -1,9 +1,7 @@
 package cli_test
 
 import (
-	"context"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,12 +18,7 @@ import (
 var noctua = cli.Run
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
-		"noctua": func() {
-			cli.Program, _ = os.Executable()
-			os.Exit(noctua(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
-		},
-	})
+	testscript.Main(m, map[string]func(){"noctua": func() { cli.Main(noctua) }})
 }
 
 // TestScripts runs the scripts in testdata/script. Beside testscript's own commands they have:

@@ -45,7 +45,7 @@ func (in *invocation) setLog(format, level string) {
 
 // serve listens on the first of the addresses that is free, tells ready its URL, and runs until ctx ends.
 func (in *invocation) serve(ctx context.Context, dir string, ready func(url string), addresses ...string) (err error) {
-	if Program != "" {
+	if program != "" {
 		in.options.FillApart = in.fillApart
 	}
 	service, err := app.NewService(ctx, dir, in.options, app.DefaultLimits)

@@ -33,10 +33,12 @@ noctua() {
   done
 }
 
+# Only a server that stops in good order has waited for all that writes to its folder.
 stop_serving() {
-  if [[ ${server-} ]]; then
-    kill "$server" && wait "$server" || true
-    server=
+  local stopping=${server-}
+  server=
+  if [[ $stopping ]]; then
+    kill "$stopping" && wait "$stopping" || { echo "the server ended with status $?" && cat "$BLOCKS/log" && exit 1; }
   fi
 }
 
