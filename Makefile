@@ -8,7 +8,7 @@ JS_PACKAGES = eslint@9.39.1 @eslint/js@9.39.1 typescript@5.9.3
 JS_TOOLS = $(TOOLS)/js-$(firstword $(shell echo $(JS_PACKAGES) | cksum))
 JS = $(wildcard internal/web/assets/*.js)
 
-.PHONY: build dist demo test test-race fuzz servers test-integration test-superset lint lint-js lint-clients bench bench-warehouses calibrate clean
+.PHONY: build dist demo test test-long test-race fuzz servers test-integration test-superset lint lint-js lint-clients bench bench-warehouses calibrate clean
 
 build:
 	$(GO) build -o bin/noctua ./cmd/noctua
@@ -30,7 +30,11 @@ demo: build
 	bin/noctua demo
 
 test:
-	$(GO) test ./...
+	$(GO) test -short ./...
+
+# The packages whose random tests `make test` cuts short.
+test-long:
+	$(GO) test -p 1 -timeout 30m $(sort $(dir $(shell grep -rlF --include='*_test.go' 'fixture.Rounds' .)))
 
 # The packages that start goroutines of their own, less the tools that only measure or serve tests. Those of scorecard test its kernel.
 # The detector would otherwise wait a second at the end of each command of a script.

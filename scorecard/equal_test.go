@@ -16,7 +16,7 @@ import (
 
 // TestKernelEqualsSQL holds the plan's two forms together on random logs.
 func TestKernelEqualsSQL(t *testing.T) {
-	for seed := range uint64(*seeds) {
+	for seed := range uint64(fixture.Rounds(*seeds)) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			c := newRandomCase(seed)

@@ -15,7 +15,7 @@ import (
 
 // TestHistoryIsEachDaysScorecard also holds every scorecard that it makes to what must be true of any.
 func TestHistoryIsEachDaysScorecard(t *testing.T) {
-	for i := range uint64(*seeds / 5) {
+	for i := range uint64(fixture.Rounds(*seeds / 5)) {
 		seed := 2*i + 1 // the odd seeds have the features that depend on time
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()

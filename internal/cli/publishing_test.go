@@ -21,6 +21,7 @@ import (
 
 	"github.com/noctua-metrics/noctua/calendar"
 	"github.com/noctua-metrics/noctua/internal/deliver/delivertest"
+	"github.com/noctua-metrics/noctua/internal/fixture"
 	"github.com/noctua-metrics/noctua/sheets/sheetstest"
 )
 
@@ -234,7 +235,7 @@ func countRows(t *testing.T, dir, table string) (rows int) {
 }
 
 func TestTwoSchedulersKilledAtRandomPublishEachSlotOnce(t *testing.T) {
-	const slots = 100
+	slots := fixture.Rounds(100)
 	o := newOffice(t, slots, `    deliver:
       - sheets: {spreadsheet: book, tab: Daily}
       - file: out/latest.json
@@ -303,11 +304,12 @@ func TestTwoSchedulersKilledAtRandomPublishEachSlotOnce(t *testing.T) {
 		}
 	}
 	latest, _ := os.ReadFile(filepath.Join(o.dir, "out", "latest.json"))
-	if !o.shows("Daily", "100") || gjson.GetBytes(latest, "cells.0.value").Int() != slots {
+	if !o.shows("Daily", fmt.Sprint(slots)) || gjson.GetBytes(latest, "cells.0.value").Int() != int64(slots) {
 		t.Errorf("the last slot is not on top: %q, %s", o.google.Cells("book", "Daily"), latest)
 	}
-	o.succeeds("runs", "archive", "--on", (firstDay + slots).String(), "-o", "again.xlsx")
-	if again, _ := os.ReadFile(filepath.Join(o.dir, "again.xlsx")); !bytes.Equal(again, files[filepath.Join(o.dir, "out", (firstDay+slots-1).String()+".xlsx")]) {
+	lastSlot := firstDay + calendar.Date(slots)
+	o.succeeds("runs", "archive", "--on", lastSlot.String(), "-o", "again.xlsx")
+	if again, _ := os.ReadFile(filepath.Join(o.dir, "again.xlsx")); !bytes.Equal(again, files[filepath.Join(o.dir, "out", (lastSlot-1).String()+".xlsx")]) {
 		t.Error("the stored result does not give the same file again")
 	}
 }
